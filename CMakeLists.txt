@@ -1,0 +1,32 @@
+cmake_minimum_required(VERSION 3.18)
+project(cgtrace VERSION 0.1.0 LANGUAGES C
+        DESCRIPTION "Linux profiler: what ran, what waited, and which container caused it")
+
+option(CG_WERROR "Treat warnings as errors" OFF)
+option(CG_TESTS "Build the tests, which need cmocka" OFF)
+set(CG_SANITIZE "" CACHE STRING "A value for -fsanitize=, such as address,undefined")
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "" FORCE)
+endif()
+set(CMAKE_C_STANDARD 17)
+set(CMAKE_C_STANDARD_REQUIRED ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+
+include(GNUInstallDirs)
+include(cmake/layer.cmake)
+find_package(PkgConfig REQUIRED)
+find_package(Threads REQUIRED)
+pkg_check_modules(ZSTD REQUIRED IMPORTED_TARGET libzstd)
+pkg_check_modules(ELF REQUIRED IMPORTED_TARGET libelf)
+
+add_subdirectory(src)
+add_subdirectory(formats)
+add_subdirectory(recorder)
+add_subdirectory(analyzer)
+
+if(CG_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

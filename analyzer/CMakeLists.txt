@@ -1,0 +1,3 @@
+# Lowest layer first: each folder uses only those above it in this list.
+add_subdirectory(symbols)
+add_subdirectory(unwind)

@@ -1,0 +1,84 @@
+#include "formats/cgz.h"
+
+#include <zstd.h>
+
+#include "formats/cursor.h"
+#include "formats/little_endian.h"
+#include "src/file.h"
+#include "src/hash.h"
+
+#define CHECKED_SIZE (CGZ_HEADER_SIZE - 8)
+
+// A skippable frame's magic and size, then our own magic.
+const uint8_t cgz_signature[12] = {0x5c, 0x2a, 0x4d, 0x18, CGZ_HEADER_SIZE - 8, 0, 0, 0,
+                                   'c',  'g',  'z',  0};
+
+static void header_encode(const struct cgz_header *header, struct buffer *out) {
+    buffer_append(out, cgz_signature, sizeof cgz_signature);
+    append_le16(out, header->version);
+    append_le16(out, header->kind);
+    append_le32(out, header->flags);
+    append_le32(out, header->ring);
+    append_le64(out, header->sequence);
+    append_le64(out, header->first_time);
+    append_le64(out, header->last_time);
+    append_le32(out, header->packed_size);
+    append_le32(out, header->size);
+    append_le64(out, hash_bytes(out->bytes, CHECKED_SIZE));
+}
+
+bool cgz_header_decode(const uint8_t *bytes, struct cgz_header *header) {
+    if (memcmp(bytes, cgz_signature, sizeof cgz_signature) != 0)
+        return false;
+    struct cursor cursor = cursor_over_little_endian((struct span){bytes, CGZ_HEADER_SIZE});
+    cursor_take(&cursor, sizeof cgz_signature);
+    header->version = cursor_u16(&cursor);
+    header->kind = cursor_u16(&cursor);
+    header->flags = cursor_u32(&cursor);
+    header->ring = cursor_u32(&cursor);
+    header->sequence = cursor_u64(&cursor);
+    header->first_time = cursor_u64(&cursor);
+    header->last_time = cursor_u64(&cursor);
+    header->packed_size = cursor_u32(&cursor);
+    header->size = cursor_u32(&cursor);
+    return cursor_u64(&cursor) == hash_bytes(bytes, CHECKED_SIZE);
+}
+
+void cgz_packer_deinit(struct cgz_packer *packer) {
+    ZSTD_freeCCtx(packer->context);
+    packer->context = NULL;
+}
+
+struct error *cgz_pack(struct cgz_packer *packer, struct span payload, struct cgz_packed *chunk) {
+    if (payload.size > CGZ_MAX_PAYLOAD)
+        return error_create("a chunk of %zu bytes is above the format's limit", payload.size);
+    if (!packer->context) {
+        packer->context = must_have(ZSTD_createCCtx());
+        ZSTD_CCtx_setParameter(packer->context, ZSTD_c_checksumFlag, 1);
+    }
+    ZSTD_CCtx_setParameter(packer->context, ZSTD_c_compressionLevel, packer->level);
+    size_t room = ZSTD_compressBound(payload.size);
+    chunk->bytes.size = 0;
+    uint8_t *frame = buffer_room(&chunk->bytes, CGZ_HEADER_SIZE + room) + CGZ_HEADER_SIZE;
+    size_t packed_size = ZSTD_compress2(packer->context, frame, room, payload.bytes, payload.size);
+    if (ZSTD_isError(packed_size))
+        return error_create("cannot compress: %s", ZSTD_getErrorName(packed_size));
+    chunk->bytes.size = CGZ_HEADER_SIZE + packed_size;
+    chunk->header.packed_size = (uint32_t)packed_size;
+    chunk->header.size = (uint32_t)payload.size;
+    return NULL;
+}
+
+struct error *cgz_write(struct cgz_writer *writer, struct cgz_packed *chunk) {
+    chunk->header.version = CGZ_VERSION;
+    chunk->header.sequence = writer->chunks;
+    size_t size = chunk->bytes.size;
+    chunk->bytes.size = 0;
+    header_encode(&chunk->header, &chunk->bytes);
+    chunk->bytes.size = size;
+    if (!write_fully(writer->fd, chunk->bytes.bytes, size))
+        return error_from_errno("cannot write the trace");
+    writer->chunks++;
+    writer->size += size;
+    return NULL;
+}

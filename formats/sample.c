@@ -1,0 +1,100 @@
+#include "formats/sample.h"
+
+static inline struct words take_words(struct cursor *cursor, uint64_t count) {
+    struct span span = cursor_take_array(cursor, count, 8);
+    return (struct words){(const packed_u64 *)span.bytes, span.size / 8};
+}
+
+static struct span take_counters(struct cursor *cursor, uint64_t format) {
+    const uint8_t *start = cursor->next;
+    size_t before = cursor->left;
+    uint64_t count = format & PERF_FORMAT_GROUP ? cursor_u64(cursor) : 1;
+    take_words(cursor, !!(format & PERF_FORMAT_TOTAL_TIME_ENABLED) +
+                           !!(format & PERF_FORMAT_TOTAL_TIME_RUNNING));
+    cursor_take_array(
+        cursor, count,
+        8 * (size_t)(1 + !!(format & PERF_FORMAT_ID) + !!(format & READ_FORMAT_LOST)));
+    return (struct span){start, before - cursor->left};
+}
+
+static struct words take_branches(struct cursor *cursor, uint64_t branch_type) {
+    uint64_t count = cursor_u64(cursor);
+    take_words(cursor, !!(branch_type & PERF_SAMPLE_BRANCH_HW_INDEX));
+    struct span entries = cursor_take_array(cursor, count, 24);
+    if (branch_type & BRANCH_SAMPLE_COUNTERS)
+        take_words(cursor, count);
+    return (struct words){(const packed_u64 *)entries.bytes, entries.size / 8};
+}
+
+static struct words take_registers(struct cursor *cursor, uint64_t mask, uint64_t *abi) {
+    *abi = cursor_u64(cursor);
+    return take_words(cursor, *abi ? (uint64_t)__builtin_popcountll(mask) : 0);
+}
+
+static struct span take_stack(struct cursor *cursor) {
+    struct span copy = cursor_take(cursor, cursor_u64(cursor));
+    if (copy.size)
+        copy.size = min_u64(copy.size, cursor_u64(cursor));
+    return copy;
+}
+
+// Skips what lies between the stack copy and the cgroup id.
+static uint64_t take_cgroup(struct cursor *cursor, const struct perf_event_attr *attr) {
+    uint64_t has = attr->sample_type;
+    take_words(cursor, !!(has & PERF_SAMPLE_WEIGHT_TYPE) + !!(has & PERF_SAMPLE_DATA_SRC) +
+                           !!(has & PERF_SAMPLE_TRANSACTION));
+    uint64_t abi;
+    if (has & PERF_SAMPLE_REGS_INTR)
+        take_registers(cursor, attr->sample_regs_intr, &abi);
+    take_words(cursor, !!(has & PERF_SAMPLE_PHYS_ADDR));
+    return cursor_u64(cursor);
+}
+
+bool sample_decode_tail(struct sample *sample) {
+    const struct perf_event_attr *attr = &sample->origin.event->attr;
+    uint64_t has = attr->sample_type;
+    struct cursor rest = {.next = sample->rest.next, .left = sample->rest.left};
+    struct span no_bytes = {0};
+    struct words no_words = {0};
+    sample->register_abi = PERF_SAMPLE_REGS_ABI_NONE;
+    sample->counters = has & PERF_SAMPLE_READ ? take_counters(&rest, attr->read_format) : no_bytes;
+    sample->chain = has & PERF_SAMPLE_CALLCHAIN ? take_words(&rest, cursor_u64(&rest)) : no_words;
+    sample->raw = has & PERF_SAMPLE_RAW ? cursor_take(&rest, cursor_u32(&rest)) : no_bytes;
+    sample->branches =
+        has & PERF_SAMPLE_BRANCH_STACK ? take_branches(&rest, attr->branch_sample_type) : no_words;
+    sample->registers = has & PERF_SAMPLE_REGS_USER
+                            ? take_registers(&rest, attr->sample_regs_user, &sample->register_abi)
+                            : no_words;
+    sample->stack = has & PERF_SAMPLE_STACK_USER ? take_stack(&rest) : no_bytes;
+    sample->cgroup = has & PERF_SAMPLE_CGROUP ? take_cgroup(&rest, attr) : 0;
+    return !rest.overrun;
+}
+
+void counter_reader_init(struct counter_reader *reader, uint64_t read_format,
+                         struct span counters) {
+    *reader = (struct counter_reader){.cursor = cursor_over(counters), .format = read_format};
+    // The times follow the first word, be that a group's size or a lone event's value.
+    struct cursor times = reader->cursor;
+    uint64_t first_word = cursor_u64(&times);
+    if (read_format & PERF_FORMAT_TOTAL_TIME_ENABLED)
+        reader->enabled_ns = cursor_u64(&times);
+    if (read_format & PERF_FORMAT_TOTAL_TIME_RUNNING)
+        reader->running_ns = cursor_u64(&times);
+    reader->left = read_format & PERF_FORMAT_GROUP ? first_word : 1;
+    if (read_format & PERF_FORMAT_GROUP)
+        reader->cursor = times;
+}
+
+bool counter_reader_next(struct counter_reader *reader, struct counter_value *counter) {
+    if (!reader->left)
+        return false;
+    reader->left--;
+    uint64_t format = reader->format;
+    counter->value = cursor_u64(&reader->cursor);
+    if (!(format & PERF_FORMAT_GROUP))
+        take_words(&reader->cursor, !!(format & PERF_FORMAT_TOTAL_TIME_ENABLED) +
+                                        !!(format & PERF_FORMAT_TOTAL_TIME_RUNNING));
+    counter->id = format & PERF_FORMAT_ID ? cursor_u64(&reader->cursor) : 0;
+    take_words(&reader->cursor, !!(format & READ_FORMAT_LOST));
+    return !reader->cursor.overrun;
+}

@@ -1,0 +1,85 @@
+// Sample records, decoded in two steps so that a question pays only for the fields it needs. All
+// pointers lead into the record.
+#pragma once
+
+#include "formats/record.h"
+
+struct words {
+    const packed_u64 *items;
+    size_t count;
+};
+
+struct sample {
+    // The head: fields of fixed size.
+    struct record_origin origin;
+    uint16_t cpumode; // PERF_RECORD_MISC_USER, _KERNEL, ...
+    uint64_t ip;
+    uint64_t data_address;
+    uint64_t period;
+    struct cursor rest;
+
+    // The tail. A field that the event does not record is empty.
+    struct span counters; // For counter_reader.
+    struct words chain;
+    struct span raw;
+    struct words branches;  // Three words each: from, to, flags. Newest first.
+    uint64_t register_abi;  // PERF_SAMPLE_REGS_ABI_*
+    struct words registers; // One for each bit of the attr's sample_regs_user.
+    struct span stack;      // The part of the copy that the kernel filled.
+    uint64_t cgroup;
+};
+
+// False if the record is broken or its event unknown.
+MUST_CHECK static inline bool sample_decode_head(const struct event_table *events,
+                                                 const struct record *record,
+                                                 struct sample *sample) {
+    const packed_u64 *word = (const packed_u64 *)record->body.bytes;
+    const struct event *event = events->list.items;
+    if (events->sample_id_word >= 0) {
+        if (record->body.size / 8 <= (size_t)events->sample_id_word)
+            return false;
+        if (!(event = event_by_id(events, word[events->sample_id_word])))
+            return false;
+    }
+    uint64_t has = event->attr.sample_type;
+    if (record->body.size < event->head_size)
+        return false;
+    sample->origin = (struct record_origin){event, 0, NO_ID, NO_ID, NO_ID};
+    sample->cpumode = record->misc & PERF_RECORD_MISC_CPUMODE_MASK;
+    word += !!(has & PERF_SAMPLE_IDENTIFIER);
+    sample->ip = has & PERF_SAMPLE_IP ? *word++ : 0;
+    if (has & PERF_SAMPLE_TID) {
+        sample->origin.pid = ((const packed_u32 *)word)[0];
+        sample->origin.tid = ((const packed_u32 *)word++)[1];
+    }
+    if (has & PERF_SAMPLE_TIME)
+        sample->origin.time = *word++;
+    sample->data_address = has & PERF_SAMPLE_ADDR ? *word++ : 0;
+    word += !!(has & PERF_SAMPLE_ID) + !!(has & PERF_SAMPLE_STREAM_ID);
+    if (has & PERF_SAMPLE_CPU)
+        sample->origin.cpu = *(const packed_u32 *)word++;
+    sample->period = has & PERF_SAMPLE_PERIOD ? *word++ : event->default_period;
+    sample->rest =
+        cursor_over((struct span){(const uint8_t *)word, record->body.size - event->head_size});
+    return true;
+}
+
+// Follows sample_decode_head. False if the record is broken.
+MUST_CHECK bool sample_decode_tail(struct sample *sample);
+
+struct counter_value {
+    uint64_t id; // 0 if the format has none.
+    uint64_t value;
+};
+
+// Steps through a sample's counters, or through what read() gave: the leader first.
+struct counter_reader {
+    struct cursor cursor;
+    uint64_t format;
+    uint64_t left;
+    uint64_t enabled_ns;
+    uint64_t running_ns;
+};
+
+void counter_reader_init(struct counter_reader *reader, uint64_t read_format, struct span counters);
+bool counter_reader_next(struct counter_reader *reader, struct counter_value *counter);

@@ -1,0 +1,150 @@
+#include "formats/trace.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <unistd.h>
+#include <zstd.h>
+
+#include "formats/record.h"
+#include "src/file.h"
+
+void trace_destroy(struct trace *trace) {
+    if (!trace)
+        return;
+    vector_for_each (fd, &trace->descriptors)
+        close(*fd);
+    vector_deinit(&trace->descriptors);
+    event_table_deinit(&trace->events);
+    vector_deinit(&trace->facts);
+    buffer_deinit(&trace->sideband);
+    vector_deinit(&trace->chunks);
+    vector_deinit(&trace->blob_parts);
+    notes_deinit(trace->damage);
+    notes_deinit(trace->notes);
+    arena_deinit(&trace->storage);
+    free(trace);
+}
+
+const char *trace_property(const struct trace *trace, const char *key) {
+    const char *value = "";
+    vector_for_each (fact, &trace->facts)
+        if (fact->kind == FACT_PROPERTY && strcmp(fact->property.key, key) == 0)
+            value = fact->property.value;
+    return value;
+}
+
+const struct fact *trace_fact(const struct trace *trace, enum fact_kind kind) {
+    for (size_t i = trace->facts.count; i--;)
+        if (trace->facts.items[i].kind == kind)
+            return &trace->facts.items[i];
+    return NULL;
+}
+
+void chunk_reader_deinit(struct chunk_reader *reader) {
+    buffer_deinit(&reader->packed);
+    buffer_deinit(&reader->contents);
+    ZSTD_freeDCtx(reader->context);
+    reader->context = NULL;
+}
+
+// Returns what went wrong, or NULL.
+static const char *load_chunk(const struct trace_chunk *chunk, struct chunk_reader *reader,
+                              uint8_t *contents) {
+    if (!chunk->packed_size)
+        return read_fully_at(chunk->fd, contents, chunk->size, chunk->offset) ? NULL
+                                                                              : strerror(errno);
+    uint8_t *packed = buffer_room(&reader->packed, chunk->packed_size);
+    if (!read_fully_at(chunk->fd, packed, chunk->packed_size, chunk->offset))
+        return strerror(errno);
+    if (!reader->context)
+        reader->context = must_have(ZSTD_createDCtx());
+    size_t size =
+        ZSTD_decompressDCtx(reader->context, contents, chunk->size, packed, chunk->packed_size);
+    if (ZSTD_isError(size))
+        return ZSTD_getErrorName(size);
+    return size == chunk->size ? NULL : "it is too short";
+}
+
+static bool append_chunk(const struct trace *trace, const struct trace_chunk *chunk,
+                         struct chunk_reader *reader, struct buffer *out) {
+    const char *fault = load_chunk(chunk, reader, buffer_room(out, chunk->size));
+    if (fault)
+        notes_add(trace->damage, "%s: the chunk at byte %" PRIu64 " is damaged (%s) and left out",
+                  trace->path, chunk->offset, fault);
+    else
+        out->size += chunk->size;
+    return !fault;
+}
+
+struct span trace_read_chunk(const struct trace *trace, const struct trace_chunk *chunk,
+                             struct chunk_reader *reader) {
+    reader->contents.size = 0;
+    append_chunk(trace, chunk, reader, &reader->contents);
+    return buffer_span(&reader->contents);
+}
+
+struct span trace_read_records(const struct trace *trace, size_t index,
+                               struct chunk_reader *reader) {
+    return trace_read_chunk(trace, &trace->chunks.items[index], reader);
+}
+
+static size_t first_part_of(const chunk_vector *parts, uint64_t blob) {
+    size_t low = 0;
+    for (size_t high = parts->count; low < high;) {
+        size_t middle = (low + high) / 2;
+        if (parts->items[middle].ring < blob)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+bool trace_read_blob(const struct trace *trace, uint64_t blob, struct buffer *contents) {
+    CLEANUP(chunk_reader_deinit) struct chunk_reader reader = {0};
+    const chunk_vector *parts = &trace->blob_parts;
+    size_t first = first_part_of(parts, blob);
+    size_t next = first;
+    for (; next < parts->count && parts->items[next].ring == blob; next++)
+        if (!append_chunk(trace, &parts->items[next], &reader, contents))
+            return false;
+    return next > first;
+}
+
+void trace_note_broken_record(const struct trace *trace) {
+    notes_add(trace->damage, "%s: some records are malformed and left out", trace->path);
+}
+
+struct time_search {
+    struct trace *trace;
+    struct chunk_reader readers[MAX_WORKERS];
+};
+
+static struct error *find_chunk_times(void *argument, size_t index, unsigned worker) {
+    struct time_search *search = argument;
+    struct cursor records =
+        cursor_over(trace_read_records(search->trace, index, &search->readers[worker]));
+    uint64_t first = UINT64_MAX;
+    uint64_t last = 0;
+    for (struct record record; record_next(&records, &record);) {
+        uint64_t time = record_time(&search->trace->events, &record);
+        if (time && time != UINT64_MAX) {
+            first = min_u64(first, time);
+            last = max_u64(last, time);
+        }
+    }
+    search->trace->chunks.items[index].first_time = min_u64(first, last);
+    search->trace->chunks.items[index].last_time = last;
+    return NULL;
+}
+
+void trace_find_times(struct trace *trace, const struct workers *workers) {
+    if (trace->times_known)
+        return;
+    struct time_search search = {.trace = trace};
+    error_destroy(
+        workers_run(workers, "Finding times", trace->chunks.count, find_chunk_times, &search));
+    for (unsigned i = 0; i < workers->count; i++)
+        chunk_reader_deinit(&search.readers[i]);
+    trace->times_known = true;
+}

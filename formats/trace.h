@@ -1,0 +1,77 @@
+// An open recording of either format. Opening reads the events, the facts and the sideband, and
+// lists the chunks that hold all other records; any thread can then read any chunk. Records come
+// out in host byte order, and nothing above this header knows which format they came from.
+#pragma once
+
+#include "formats/events.h"
+#include "formats/facts.h"
+#include "src/arena.h"
+#include "src/notes.h"
+#include "src/workers.h"
+
+// A run of whole records, or a part of a blob, in one of the trace's files.
+struct trace_chunk {
+    int fd;
+    uint64_t offset;
+    uint32_t size;
+    uint32_t packed_size; // Of the zstd frame that holds it; 0 if it is stored as it is.
+    uint32_t ring;        // The CPU of records that name none, or NO_ID. For a blob, its number.
+    // No record in it lies outside these times. Both are 0 until trace_find_times, in a perf.data.
+    uint64_t first_time;
+    uint64_t last_time;
+};
+
+typedef VECTOR(struct trace_chunk) chunk_vector;
+
+struct trace {
+    char *path;
+    const char *format; // "cgz" or "perf.data", for people to read.
+    uint64_t file_size;
+    struct event_table events;
+    VECTOR(struct fact) facts; // In the order of the file.
+    // Sideband records, and LOST records of sideband rings, in the order of the file. A chunk may
+    // hold copies of the former, to be skipped, but never of the latter.
+    struct buffer sideband;
+    chunk_vector chunks;     // Those of one ring are in the order they were written.
+    chunk_vector blob_parts; // By blob, then in order.
+    bool times_known;
+    bool swapped;            // Its files are in the other byte order.
+    uint64_t complete_until; // No ring lacks its records before this time; UINT64_MAX if whole.
+
+    struct notes *damage; // Why the trace could be read only in part; empty if it is whole.
+    struct notes *notes;  // What else was skipped.
+    struct arena storage; // The strings of the facts.
+    VECTOR(int) descriptors;
+};
+
+// `path` is a file, a directory, or "-" for standard input.
+MUST_CHECK struct error *trace_open(const char *path, const struct workers *workers,
+                                    struct trace **trace);
+void trace_destroy(struct trace *trace);
+
+// "" if the trace does not have it.
+const char *trace_property(const struct trace *trace, const char *key);
+// The last one of its kind, or NULL.
+const struct fact *trace_fact(const struct trace *trace, enum fact_kind kind);
+
+// One thread's space for reading chunks. All zeroes is ready for use.
+struct chunk_reader {
+    struct buffer packed;
+    struct buffer contents;
+    struct ZSTD_DCtx_s *context;
+};
+
+void chunk_reader_deinit(struct chunk_reader *reader);
+// The result is valid until the reader's next use. A damaged chunk is noted, and reads as empty.
+struct span trace_read_chunk(const struct trace *trace, const struct trace_chunk *chunk,
+                             struct chunk_reader *reader);
+// The same for a chunk of `trace->chunks`.
+struct span trace_read_records(const struct trace *trace, size_t index,
+                               struct chunk_reader *reader);
+// Appends a blob that a file fact names. False if it is absent or damaged.
+MUST_CHECK bool trace_read_blob(const struct trace *trace, uint64_t blob, struct buffer *contents);
+// For whoever decodes a chunk and meets a record that makes no sense.
+void trace_note_broken_record(const struct trace *trace);
+
+// Gives every chunk its times, reading those that lack them.
+void trace_find_times(struct trace *trace, const struct workers *workers);

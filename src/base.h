@@ -1,0 +1,54 @@
+// The few definitions that every file uses.
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define MUST_CHECK __attribute__((warn_unused_result))
+#define PRINTF_LIKE(string, first) __attribute__((format(printf, string, first)))
+// Calls `function` with the variable's address when the variable leaves its scope.
+#define CLEANUP(function) __attribute__((cleanup(function)))
+#define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
+
+#define KIB ((size_t)1 << 10)
+#define MIB ((size_t)1 << 20)
+#define NS_PER_US UINT64_C(1000)
+#define NS_PER_MS UINT64_C(1000000)
+#define NS_PER_SECOND UINT64_C(1000000000)
+
+// Bytes that someone else owns.
+struct span {
+    const uint8_t *bytes;
+    size_t size;
+};
+
+// The times from `from` up to, and without, `to`.
+struct time_span {
+    uint64_t from;
+    uint64_t to;
+};
+
+#define ALL_TIME ((struct time_span){0, UINT64_MAX})
+
+static inline uint64_t min_u64(uint64_t a, uint64_t b) {
+    return a < b ? a : b;
+}
+
+static inline uint64_t max_u64(uint64_t a, uint64_t b) {
+    return a > b ? a : b;
+}
+
+static inline int compare_u64(uint64_t a, uint64_t b) {
+    return (a > b) - (a < b);
+}
+
+static inline bool time_span_holds(struct time_span span, uint64_t time) {
+    return time >= span.from && time < span.to;
+}
+
+// Empty, with `to` equal to `from`, where the two do not meet.
+static inline struct time_span time_span_overlap(struct time_span a, struct time_span b) {
+    uint64_t from = max_u64(a.from, b.from);
+    return (struct time_span){from, max_u64(from, min_u64(a.to, b.to))};
+}

@@ -1,0 +1,9 @@
+// Names in a trace are whatever bytes a program chose. These functions keep them inert.
+#pragma once
+
+#include "src/buffer.h"
+
+// Appends `text` with control characters, direction overrides and invalid UTF-8 written as \xNN.
+void escape_for_terminal(struct buffer *out, const char *text);
+// The length of the valid UTF-8 character at `text`, or 0 if there is none.
+size_t utf8_decode(const char *text, uint32_t *code_point);

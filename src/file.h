@@ -1,0 +1,20 @@
+// Whole reads and writes, which the system calls do not promise.
+#pragma once
+
+#include "src/buffer.h"
+#include "src/error.h"
+
+// For a local descriptor, which may be negative.
+#define AUTO_CLOSE CLEANUP(close_descriptor_at)
+
+void close_descriptor_at(const int *fd);
+
+// These return false and leave errno set if they fail.
+MUST_CHECK bool write_fully(int fd, const void *bytes, size_t size);
+// Reaching the end of the file first is ENODATA.
+MUST_CHECK bool read_fully_at(int fd, void *bytes, size_t size, uint64_t offset);
+// Appends all that is left to read. More than `limit` bytes is EFBIG.
+MUST_CHECK bool read_to_end(int fd, size_t limit, struct buffer *contents);
+// Replaces `contents` with a file's. `directory` is a descriptor or AT_FDCWD.
+MUST_CHECK bool read_file_at(int directory, const char *path, size_t limit,
+                             struct buffer *contents);

@@ -1,0 +1,34 @@
+#include "src/notes.h"
+
+#include <string.h>
+
+#include "src/error.h"
+
+// A badly damaged trace could otherwise give a line for each chunk.
+#define MAX_NOTES 32
+
+void notes_deinit(struct notes *notes) {
+    string_vector_deinit(&notes->lines);
+}
+
+void notes_add(struct notes *notes, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    char *line = string_vformat(format, arguments);
+    va_end(arguments);
+
+    pthread_mutex_lock(&notes->lock);
+    bool wanted = notes->lines.count < MAX_NOTES;
+    vector_for_each (known, &notes->lines)
+        wanted = wanted && strcmp(*known, line) != 0;
+    if (wanted)
+        vector_push(&notes->lines, line);
+    else
+        free(line);
+    pthread_mutex_unlock(&notes->lock);
+}
+
+void notes_print(const struct notes *notes) {
+    vector_for_each (line, &notes->lines)
+        print_diagnostic(*line);
+}

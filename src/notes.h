@@ -1,0 +1,17 @@
+// Lines for standard error about the quality of a result, gathered by any thread and printed by
+// main. All zeroes is an empty list.
+#pragma once
+
+#include <pthread.h>
+
+#include "src/vector.h"
+
+struct notes {
+    pthread_mutex_t lock;
+    string_vector lines;
+};
+
+void notes_deinit(struct notes *notes);
+// A line that is there already is not added again.
+void notes_add(struct notes *notes, const char *format, ...) PRINTF_LIKE(2, 3);
+void notes_print(const struct notes *notes);

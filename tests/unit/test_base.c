@@ -1,0 +1,93 @@
+#include "tests/support/testing.h"
+
+#include "src/escape.h"
+#include "src/intern.h"
+#include "src/map.h"
+#include "src/parse.h"
+#include "src/sort.h"
+
+static void sizes_and_durations_read_in_any_usual_spelling(void **state) {
+    uint64_t value;
+    const char *sizes[] = {"1572864", "1536k", "1.5M", " 1.5 MB ", "1.5MiB"};
+    for (size_t i = 0; i < ARRAY_SIZE(sizes); i++) {
+        assert_ok(parse_size(sizes[i], &value));
+        assert_int_equal(value, 1572864);
+    }
+    const char *durations[] = {"0.25", ".25s", "250ms", "250 ms", "250000us"};
+    for (size_t i = 0; i < ARRAY_SIZE(durations); i++) {
+        assert_ok(parse_duration(durations[i], NS_PER_SECOND, &value));
+        assert_int_equal(value, 250 * NS_PER_MS);
+    }
+    assert_fails(parse_size("12 parsecs", &value), "'12 parsecs' is not a size");
+    assert_fails(parse_size("99999999999T", &value), "is not a size");
+    assert_fails(parse_duration("-1", 1, &value), "not a length of time");
+}
+
+static void lists_tolerate_spaces_and_name_a_bad_item(void **state) {
+    AUTO_VECTOR u32_vector ids = {0};
+    assert_ok(parse_id_list("185, 175 165\n", &ids));
+    assert_ok(parse_cpu_list(" 0, 2 - 3\n", &ids));
+    assert_int_equal(ids.count, 6);
+    assert_memory_equal(ids.items, ((uint32_t[]){185, 175, 165, 0, 2, 3}), 24);
+    assert_fails(parse_id_list("1,abc", &ids), "'abc' is not a whole number");
+    assert_fails(parse_cpu_list("3-1", &ids), "runs backwards");
+
+    CLEANUP(string_vector_deinit) string_vector names = {0};
+    split_list("map<int, int>::find, operator<<, main,", &names);
+    assert_int_equal(names.count, 3);
+    assert_string_equal(names.items[0], "map<int, int>::find");
+    assert_string_equal(names.items[1], "operator<<");
+}
+
+static void a_misspelt_choice_gets_the_nearest(void **state) {
+    const char *keys[] = {"comm", "symbol"};
+    size_t index;
+    assert_fails(parse_choice("key", "symbl", keys, &index), "did you mean 'symbol'?");
+    assert_fails(parse_choice("key", "zzz", keys, &index), "choose from comm, symbol");
+}
+
+static void escaping_keeps_text_and_disarms_controls(void **state) {
+    CLEANUP(buffer_deinit) struct buffer out = {0};
+    escape_for_terminal(&out, "é\033[2J\n\xff\xc2\x9b");
+    assert_string_equal(buffer_string(&out), "é\\x1b[2J\\x0a\\xff\\xc2\\x9b");
+}
+
+static void containers_keep_many_keys_apart(void **state) {
+    CLEANUP(map_deinit) struct map map = {0};
+    struct interner *interner = interner_create(0);
+    for (int round = 0; round < 2; round++) {
+        for (uint64_t i = 0; i < 100000; i++) {
+            map_add(&map, i << 20, i + 1);
+            assert_int_equal(intern(interner, &i, sizeof i, NULL), i);
+        }
+    }
+    assert_int_equal(map.count, 100000);
+    assert_int_equal(map_get(&map, 77 << 20), 2 * 78);
+    assert_int_equal(*(const uint64_t *)interned_key(interner, 99999).bytes, 99999);
+    interner_destroy(interner);
+}
+
+static void sorting_is_stable(void **state) {
+    uint64_t seed = 1;
+    for (size_t count = 1; count < 5000; count *= 3) {
+        AUTO_FREE struct keyed *items = allocate_zeroed(count, sizeof *items);
+        for (size_t i = 0; i < count; i++)
+            items[i] = (struct keyed){random_below(&seed, 300) << 28, i};
+        sort_keyed(items, count);
+        for (size_t i = 1; i < count; i++)
+            assert_true(items[i - 1].key < items[i].key ||
+                        (items[i - 1].key == items[i].key && items[i - 1].value < items[i].value));
+    }
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(sizes_and_durations_read_in_any_usual_spelling),
+        cmocka_unit_test(lists_tolerate_spaces_and_name_a_bad_item),
+        cmocka_unit_test(a_misspelt_choice_gets_the_nearest),
+        cmocka_unit_test(escaping_keeps_text_and_disarms_controls),
+        cmocka_unit_test(containers_keep_many_keys_apart),
+        cmocka_unit_test(sorting_is_stable),
+    };
+    return RUN_TESTS(tests);
+}
