@@ -18,9 +18,13 @@ static struct error *read_trace(struct trace *trace, const struct workers *worke
     trace->file_size = (uint64_t)status.st_size;
     if (!trace->file_size)
         return error_create("the file is empty");
-    uint8_t start[sizeof cgz_signature];
-    if (read_fully_at(fd, start, sizeof start, 0) && !memcmp(start, cgz_signature, sizeof start))
+    uint8_t start[sizeof cgz_signature] = {0};
+    if (!read_fully_at(fd, start, min_u64(sizeof start, trace->file_size), 0))
+        return error_from_errno("cannot read it");
+    if (!memcmp(start, cgz_signature, sizeof start))
         return cgz_read(trace, fd, workers);
+    if (perf_data_has_magic(start))
+        return perf_data_read(trace, fd, workers);
     return error_create("it is neither a .cgz trace nor a perf.data");
 }
 

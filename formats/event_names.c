@@ -1,0 +1,56 @@
+#include "formats/event_names.h"
+
+#include <inttypes.h>
+
+#include "src/buffer.h"
+
+// Each is indexed by the kernel's number.
+static const char *const hardware[] = {"cycles",
+                                       "instructions",
+                                       "cache-references",
+                                       "cache-misses",
+                                       "branches",
+                                       "branch-misses",
+                                       "bus-cycles",
+                                       "stalled-cycles-frontend",
+                                       "stalled-cycles-backend",
+                                       "ref-cycles"};
+static const char *const software[] = {
+    "cpu-clock",        "task-clock",   "page-faults",  "context-switches",
+    "cpu-migrations",   "minor-faults", "major-faults", "alignment-faults",
+    "emulation-faults", "dummy",        "bpf-output",   "cgroup-switches"};
+static const char *const caches[] = {"L1-dcache", "L1-icache", "LLC", "dTLB",
+                                     "iTLB",      "branch",    "node"};
+static const char *const cache_results[][2] = {
+    {"loads", "load-misses"}, {"stores", "store-misses"}, {"prefetches", "prefetch-misses"}};
+
+static void append_event(struct buffer *name, uint32_t type, uint64_t config) {
+    uint32_t generic = (uint32_t)config; // On a hybrid CPU the upper half names the PMU.
+    uint32_t cache = generic & 0xff, operation = generic >> 8 & 0xff, result = generic >> 16;
+    if (type == PERF_TYPE_HARDWARE && generic < ARRAY_SIZE(hardware))
+        buffer_append_string(name, hardware[generic]);
+    else if (type == PERF_TYPE_SOFTWARE && config < ARRAY_SIZE(software))
+        buffer_append_string(name, software[config]);
+    else if (type == PERF_TYPE_HW_CACHE && cache < ARRAY_SIZE(caches) &&
+             operation < ARRAY_SIZE(cache_results) && result < 2)
+        buffer_format(name, "%s-%s", caches[cache], cache_results[operation][result]);
+    else if (type == PERF_TYPE_RAW)
+        buffer_format(name, "r%" PRIx64, config);
+    else if (type == PERF_TYPE_TRACEPOINT)
+        buffer_format(name, "tracepoint-%" PRIu64, config);
+    else
+        buffer_format(name, "pmu%" PRIu32 "/config=%#" PRIx64 "/", type, config);
+}
+
+char *event_usual_name(const struct perf_event_attr *attr) {
+    struct buffer name = {0};
+    append_event(&name, attr->type, attr->config);
+    bool restricted = attr->exclude_kernel || attr->exclude_user || attr->exclude_hv;
+    if (restricted || attr->precise_ip)
+        buffer_append_char(&name, ':');
+    if (restricted)
+        buffer_format(&name, "%s%s%s", attr->exclude_kernel ? "" : "k",
+                      attr->exclude_user ? "" : "u", attr->exclude_hv ? "" : "h");
+    buffer_repeat(&name, 'p', attr->precise_ip);
+    return buffer_string(&name);
+}

@@ -1,0 +1,171 @@
+// Finds the sections of a perf.data, and has each one read.
+#include "formats/perf_data.h"
+
+#include "formats/readers.h"
+#include "src/file.h"
+
+#define MAGIC UINT64_C(0x32454c4946524550) // "PERFILE2" on a little-endian host.
+#define PIPE_HEADER_SIZE 16
+#define FULL_HEADER_SIZE 104
+#define FEATURE_WORDS 4
+#define FEATURE_HOSTNAME 3
+#define EXTENT_SIZE 16
+#define EVENT_TYPE_NAME_SIZE 64
+
+struct header {
+    struct extent file;
+    uint64_t attr_entry_size;
+    struct extent attrs;
+    struct extent records;
+    struct extent event_types;
+    uint64_t features[FEATURE_WORDS];
+};
+
+bool perf_data_has_magic(const uint8_t *start) {
+    uint64_t magic = *(const packed_u64 *)start;
+    return magic == MAGIC || magic == __builtin_bswap64(MAGIC);
+}
+
+struct cursor perf_data_load(struct perf_data *file, struct extent extent) {
+    if (extent.size > MAX_DESCRIPTION_SIZE)
+        return (struct cursor){.overrun = true};
+    uint8_t *bytes = buffer_room(&file->loaded, extent.size + 1);
+    if (!read_fully_at(extent.fd, bytes, extent.size, extent.offset))
+        return (struct cursor){.overrun = true};
+    return (struct cursor){.next = bytes, .left = extent.size, .swapped = file->trace->swapped};
+}
+
+void perf_data_note_damage(const struct perf_data *file, const char *part) {
+    notes_add(file->trace->damage, "%s: its %s is damaged or cut off", file->trace->path, part);
+}
+
+void perf_data_set_property(struct perf_data *file, const char *key, const char *value) {
+    value = arena_format(&file->trace->storage, "%s", value);
+    if (*value)
+        vector_push(&file->trace->facts, (struct fact){FACT_PROPERTY, .property = {key, value}});
+}
+
+static struct extent take_extent(struct cursor *cursor, int fd) {
+    uint64_t offset = cursor_u64(cursor);
+    return (struct extent){fd, offset, cursor_u64(cursor)};
+}
+
+// The map is an array of the recorder's longs, and the file does not say how long those are. Every
+// recorder stores its host name, so that bit tells.
+static void take_features(struct cursor *fields, uint64_t *features) {
+    for (size_t i = 0; i < FEATURE_WORDS; i++)
+        features[i] = cursor_u64(fields);
+    bool big_endian = fields->swapped != HOST_IS_BIG_ENDIAN;
+    if (big_endian && !(features[0] >> FEATURE_HOSTNAME & 1))
+        for (size_t i = 0; i < FEATURE_WORDS; i++)
+            features[i] = features[i] << 32 | features[i] >> 32;
+}
+
+static struct error *read_header(struct perf_data *file, struct header *header) {
+    struct extent whole = header->file;
+    struct cursor fields =
+        perf_data_load(file, (struct extent){whole.fd, 0, min_u64(whole.size, FULL_HEADER_SIZE)});
+    fields.swapped = file->trace->swapped = cursor_u64(&fields) != MAGIC;
+    uint64_t size = cursor_u64(&fields);
+    if (size == PIPE_HEADER_SIZE && !fields.overrun) {
+        header->records = (struct extent){whole.fd, size, whole.size - size};
+        return NULL;
+    }
+    header->attr_entry_size = cursor_u64(&fields);
+    header->attrs = take_extent(&fields, whole.fd);
+    header->records = take_extent(&fields, whole.fd);
+    header->event_types = take_extent(&fields, whole.fd);
+    if (size >= FULL_HEADER_SIZE)
+        take_features(&fields, header->features);
+    if (fields.overrun || size < FULL_HEADER_SIZE - sizeof header->features ||
+        header->attr_entry_size < PERF_ATTR_SIZE_VER0 + EXTENT_SIZE ||
+        header->attrs.size % header->attr_entry_size || header->records.offset < size ||
+        header->records.offset > whole.size)
+        return error_create("its header is damaged or cut off");
+    return NULL;
+}
+
+static struct error *read_attrs(struct perf_data *file, const struct header *header) {
+    CLEANUP(buffer_deinit) struct buffer attr = {0};
+    struct extent place = {header->file.fd, header->attrs.offset, header->attr_entry_size};
+    for (uint64_t done = 0; done < header->attrs.size; done += place.size) {
+        struct cursor entry = perf_data_load(file, place);
+        struct span stored = cursor_take(&entry, place.size - EXTENT_SIZE);
+        attr.size = 0;
+        buffer_append(&attr, stored.bytes, stored.size);
+        struct cursor ids = perf_data_load(file, take_extent(&entry, place.fd));
+        ids.overrun |= entry.overrun;
+        RETURN_IF_ERROR(perf_data_add_event(file, buffer_span(&attr), ids));
+        place.offset += place.size;
+    }
+    return NULL;
+}
+
+// A killed recorder leaves the size at 0. Either way the features, which come last, are missing.
+static void fit_records_to_file(struct perf_data *file, struct header *header) {
+    uint64_t present = header->file.size - header->records.offset;
+    if (header->records.size > present)
+        notes_add(file->trace->damage, "%s: the file was cut short", file->trace->path);
+    else if (!header->records.size)
+        notes_add(file->trace->damage,
+                  "%s: the trace has no end: the recorder was killed or still runs",
+                  file->trace->path);
+    else
+        return;
+    header->records.size = present;
+    memset(header->features, 0, sizeof header->features);
+}
+
+static void read_features(struct perf_data *file, const struct header *header) {
+    struct extent place = {header->file.fd, header->records.offset + header->records.size,
+                           EXTENT_SIZE};
+    for (uint64_t feature = 0; feature < 64 * (uint64_t)FEATURE_WORDS; feature++) {
+        if (!(header->features[feature / 64] >> feature % 64 & 1))
+            continue;
+        struct cursor cursor = perf_data_load(file, place);
+        place.offset += EXTENT_SIZE;
+        struct extent section = take_extent(&cursor, place.fd);
+        cursor.overrun |=
+            section.offset > header->file.size || section.size > header->file.size - section.offset;
+        if (!cursor.overrun && section.size && perf_data_wants_feature(feature)) {
+            cursor = perf_data_load(file, section);
+            perf_data_read_feature(file, feature, &cursor);
+        }
+        if (cursor.overrun)
+            perf_data_note_damage(file, "description of the host and the events");
+    }
+}
+
+// Only early releases name tracepoints here.
+static void read_event_types(struct perf_data *file, const struct header *header) {
+    struct cursor entries = perf_data_load(file, header->event_types);
+    for (size_t i = 0; entries.left && i < MAX_EVENTS; i++) {
+        uint64_t config = cursor_u64(&entries);
+        perf_data_name_events(file, PERF_TYPE_TRACEPOINT, config,
+                              cursor_take(&entries, EVENT_TYPE_NAME_SIZE));
+    }
+}
+
+static struct error *read_sections(struct perf_data *file, struct extent whole) {
+    struct header header = {.file = whole};
+    RETURN_IF_ERROR(read_header(file, &header));
+    if (header.attr_entry_size) {
+        RETURN_IF_ERROR(read_attrs(file, &header));
+        fit_records_to_file(file, &header);
+        read_features(file, &header);
+        read_event_types(file, &header);
+    }
+    RETURN_IF_ERROR(perf_data_index(file, header.records));
+    RETURN_IF_ERROR(perf_data_read_attr_records(file));
+    perf_data_read_tool_records(file);
+    return perf_data_finish_events(file);
+}
+
+struct error *perf_data_read(struct trace *trace, int fd, const struct workers *workers) {
+    struct perf_data file = {.trace = trace, .workers = workers};
+    trace->format = "perf.data";
+    struct error *error = read_sections(&file, (struct extent){fd, 0, trace->file_size});
+    vector_deinit(&file.tool_records);
+    buffer_deinit(&file.loaded);
+    return error;
+}

@@ -1,0 +1,81 @@
+// What the parts of the perf.data reader share. A perf.data describes its events and its host
+// either in sections around the records or, in pipe mode, in records of its own ("tool records").
+#pragma once
+
+#include "formats/trace.h"
+
+enum tool_record_type {
+    TOOL_ATTR = 64,
+    TOOL_EVENT_TYPE = 65,
+    TOOL_TRACING_DATA = 66,
+    TOOL_BUILD_ID = 67,
+    TOOL_ID_INDEX = 69,
+    TOOL_HARDWARE_TRACE = 71,
+    TOOL_THREAD_MAP = 73,
+    TOOL_CPU_MAP = 74,
+    TOOL_EVENT_UPDATE = 78,
+    TOOL_FEATURE = 80,
+    TOOL_COMPRESSED = 81,
+    TOOL_COMPRESSED2 = 83,
+    // From here on types are simpleperf's, whose misc field is the upper half of the size.
+    SIMPLEPERF_FIRST_TYPE = 32768,
+    SIMPLEPERF_KALLSYMS = 32769,
+    SIMPLEPERF_PART = 32772,
+    SIMPLEPERF_LAST_PART = 32773,
+    SIMPLEPERF_EVENT_IDS = 32774,
+    SIMPLEPERF_TRACING_DATA = 32777,
+};
+
+// A part of a file.
+struct extent {
+    int fd;
+    uint64_t offset;
+    uint64_t size;
+};
+
+struct tool_record {
+    uint32_t type;
+    struct extent bytes; // From its header to the end of any payload after it.
+};
+
+typedef VECTOR(struct tool_record) tool_record_vector;
+
+struct perf_data {
+    struct trace *trace;
+    const struct workers *workers;
+    tool_record_vector tool_records; // In the order of the file.
+    struct buffer loaded;            // What perf_data_load last read.
+    uint64_t id_count;               // Over all events.
+    bool is_directory;               // More records are in files beside this one.
+    bool all_cpus;                   // It was recorded on CPUs, not on tasks,
+    bool in_cgroups;                 // and there only for some cgroups.
+};
+
+// A cursor in the file's byte order, valid until the next call. It is overrun from the start if
+// the extent cannot be read or is above the limit.
+struct cursor perf_data_load(struct perf_data *file, struct extent extent);
+// `part` completes "its ... is damaged".
+void perf_data_note_damage(const struct perf_data *file, const char *part);
+void perf_data_set_property(struct perf_data *file, const char *key, const char *value);
+
+// Adds a run of records to the trace's chunks and sideband, and to the file's tool records.
+MUST_CHECK struct error *perf_data_index(struct perf_data *file, struct extent records);
+
+// These read one description each, and leave the cursor overrun if it is damaged.
+void perf_data_read_feature(struct perf_data *file, uint64_t feature, struct cursor *section);
+void perf_data_read_build_id(struct perf_data *file, struct cursor *entries);
+void perf_data_read_tracing(struct perf_data *file, struct cursor *data);
+// Whether perf_data_read_feature has any use for it.
+bool perf_data_wants_feature(uint64_t feature);
+
+MUST_CHECK struct error *perf_data_add_event(struct perf_data *file, struct span attr,
+                                             struct cursor ids);
+void perf_data_name_event(struct event *event, struct span name);
+// Names the events of this type and config that have no name yet.
+void perf_data_name_events(struct perf_data *file, uint32_t type, uint64_t config,
+                           struct span name);
+// Takes the events from the attr records, and then reads the other tool records.
+MUST_CHECK struct error *perf_data_read_attr_records(struct perf_data *file);
+void perf_data_read_tool_records(struct perf_data *file);
+// Works out what the file leaves unsaid about its events.
+MUST_CHECK struct error *perf_data_finish_events(struct perf_data *file);

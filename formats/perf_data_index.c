@@ -1,0 +1,262 @@
+// Splits a run of perf.data records into chunks, and copies the sideband out.
+//
+// Only a hop from header to header tells where records begin, and that is serial. So each worker
+// guesses the first boundary in a segment and hops from there, and a serial step checks that the
+// hop through the previous segment landed on that guess. If not, it hops again from the true
+// boundary. The result is thus that of one serial hop, whatever the guesses were.
+#include <errno.h>
+#include <inttypes.h>
+
+#include "formats/perf_data.h"
+#include "formats/readers.h"
+#include "formats/sideband.h"
+#include "src/file.h"
+
+#define SEGMENT_SIZE (4 * MIB)
+#define CHUNK_SIZE (256 * KIB) // Small enough to be still in the cache when it is decoded.
+#define WINDOW_SIZE (256 * KIB)
+#define MAX_RECORD_SIZE (64 * KIB)
+#define TYPES_PER_RANGE 256 // Far more than the kernel and perf, or simpleperf, have defined.
+#define GUESS_STEPS (256 * KIB)
+
+struct header {
+    uint32_t type;
+    uint64_t size;
+};
+
+// One worker's view of the file.
+struct window {
+    uint8_t *bytes;
+    uint64_t from;
+    uint64_t to;
+    int error_number;
+};
+
+// What a hop found in the records that begin in one segment.
+struct segment {
+    uint64_t first; // Where the hop began,
+    uint64_t next;  // and where that of the next segment must.
+    uint64_t damage_offset;
+    bool damaged;
+    chunk_vector chunks;
+    bool chunk_open; // The last chunk can still grow.
+    struct buffer sideband;
+    tool_record_vector tool_records;
+};
+
+struct indexer {
+    struct perf_data *file;
+    int fd;
+    bool swapped;
+    uint64_t from;
+    uint64_t to;
+    uint64_t next; // The first boundary after the segments that were checked.
+    bool damaged;
+    struct window *windows;
+    struct segment *segments;
+    size_t slots;
+};
+
+// The bytes from `offset` on: at least `size` of them, or all that there are.
+static struct span view(const struct indexer *indexer, struct window *window, uint64_t offset,
+                        size_t size) {
+    if (offset < window->from || min_u64(offset + size, indexer->to) > window->to) {
+        if (!window->bytes)
+            window->bytes = reallocate(NULL, WINDOW_SIZE, 1);
+        window->from = offset;
+        window->to = min_u64(offset + WINDOW_SIZE, indexer->to);
+        if (!read_fully_at(indexer->fd, window->bytes, window->to - offset, offset)) {
+            window->error_number = errno;
+            memset(window->bytes, 0, WINDOW_SIZE);
+        }
+    }
+    return (struct span){window->bytes + (offset - window->from), window->to - offset};
+}
+
+// The size includes any payload after the record, and is 0 if these bytes are no header.
+static struct header decode_header(struct span bytes, bool swapped) {
+    struct cursor cursor = {.next = bytes.bytes, .left = bytes.size, .swapped = swapped};
+    uint32_t type = cursor_u32(&cursor);
+    uint64_t misc = cursor_u16(&cursor);
+    uint64_t size = cursor_u16(&cursor);
+    if (type > SIMPLEPERF_FIRST_TYPE && type < SIMPLEPERF_FIRST_TYPE + TYPES_PER_RANGE)
+        size |= misc << 16;
+    else if (!type || type >= TYPES_PER_RANGE)
+        size = 0;
+    if (size < RECORD_HEADER_SIZE)
+        return (struct header){type, 0};
+    if (type == TOOL_TRACING_DATA)
+        size += cursor_u32(&cursor);
+    else if (type == TOOL_HARDWARE_TRACE)
+        size += min_u64(cursor_u64(&cursor), INT64_MAX);
+    return (struct header){type, size};
+}
+
+// Whether sound headers lead from here to the end, or further than any record could reach that
+// merely contains them: the unused part of a stack copy is full of stale records.
+static bool leads_on(struct span bytes, bool swapped, size_t *steps_left) {
+    for (size_t at = 0; *steps_left; --*steps_left) {
+        if (at == bytes.size || at > MAX_RECORD_SIZE)
+            return true;
+        struct span rest = {bytes.bytes + at, bytes.size - at};
+        struct header header = decode_header(rest, swapped);
+        if (!header.size || header.size > rest.size ||
+            (header.type < FIRST_USER_RECORD_TYPE && header.size % 8))
+            break;
+        at += header.size;
+    }
+    return false;
+}
+
+// The first likely boundary from `offset` on, or `limit`.
+static uint64_t guess_boundary(const struct indexer *indexer, struct window *window,
+                               uint64_t offset, uint64_t limit, size_t *steps_left) {
+    for (; offset < limit && *steps_left; offset++)
+        if (leads_on(view(indexer, window, offset, 2 * MAX_RECORD_SIZE + 1), indexer->swapped,
+                     steps_left))
+            return offset;
+    return limit;
+}
+
+static void add_to_chunk(struct segment *segment, int fd, uint64_t from, uint64_t to) {
+    if (!segment->chunk_open || from - vector_last(&segment->chunks)->offset >= CHUNK_SIZE)
+        vector_push(&segment->chunks, (struct trace_chunk){fd, from, .ring = NO_ID});
+    segment->chunk_open = true;
+    struct trace_chunk *chunk = vector_last(&segment->chunks);
+    chunk->size = (uint32_t)(to - chunk->offset);
+}
+
+// Takes the samples that follow each other in `bytes`, up to the first that begins at or after
+// `reach`, and returns their size. Nearly all the time goes here.
+static size_t skip_samples(struct span bytes, size_t reach) {
+    size_t at = 0;
+    while (at < reach && at + RECORD_HEADER_SIZE <= bytes.size) {
+        size_t size = *(const packed_u16 *)(bytes.bytes + at + 6);
+        if (*(const packed_u32 *)(bytes.bytes + at) != PERF_RECORD_SAMPLE ||
+            size < RECORD_HEADER_SIZE || at + size > bytes.size)
+            break;
+        at += size;
+    }
+    return at;
+}
+
+static void take_record(const struct indexer *indexer, struct window *window,
+                        struct segment *segment, struct header header) {
+    enum {
+        FINISHED_ROUND = 68
+    };
+    uint64_t offset = segment->next;
+    if (record_is_sideband(header.type)) {
+        buffer_append(&segment->sideband, view(indexer, window, offset, header.size).bytes,
+                      header.size);
+    } else if (header.type < FIRST_USER_RECORD_TYPE) {
+        add_to_chunk(segment, indexer->fd, offset, offset + header.size);
+    } else if (header.type != FINISHED_ROUND) {
+        vector_push(&segment->tool_records,
+                    (struct tool_record){header.type, {indexer->fd, offset, header.size}});
+        // What record_next cannot step over, or would only be in the way, ends the chunk.
+        if (header.size >= MAX_RECORD_SIZE || header.type < SIMPLEPERF_FIRST_TYPE)
+            segment->chunk_open = false;
+    }
+    segment->next += header.size;
+}
+
+static void hop(const struct indexer *indexer, struct window *window, struct segment *segment,
+                uint64_t first, uint64_t limit) {
+    segment->first = segment->next = first;
+    segment->damaged = segment->chunk_open = false;
+    segment->chunks.count = segment->sideband.size = segment->tool_records.count = 0;
+    size_t steps_left = GUESS_STEPS;
+    while (segment->next < limit) {
+        uint64_t offset = segment->next;
+        struct span bytes = view(indexer, window, offset, 2 * (size_t)RECORD_HEADER_SIZE);
+        size_t samples =
+            indexer->swapped ? 0 : skip_samples(bytes, min_u64(limit - offset, CHUNK_SIZE / 8));
+        if (samples) {
+            add_to_chunk(segment, indexer->fd, offset, offset + samples);
+            segment->next += samples;
+            continue;
+        }
+        struct header header = decode_header(bytes, indexer->swapped);
+        if (header.size && header.size <= indexer->to - offset) {
+            take_record(indexer, window, segment, header);
+            continue;
+        }
+        if (!segment->damaged)
+            segment->damage_offset = offset;
+        segment->damaged = true;
+        segment->chunk_open = false;
+        bool cut = header.size && header.size < MAX_RECORD_SIZE;
+        segment->next =
+            cut ? indexer->to : guess_boundary(indexer, window, offset + 1, limit, &steps_left);
+    }
+}
+
+static uint64_t segment_start(const struct indexer *indexer, size_t job) {
+    return min_u64(indexer->from + job * SEGMENT_SIZE, indexer->to);
+}
+
+static struct error *hop_from_guess(void *argument, size_t job, unsigned worker) {
+    const struct indexer *indexer = argument;
+    struct window *window = &indexer->windows[worker];
+    uint64_t first = segment_start(indexer, job);
+    uint64_t limit = segment_start(indexer, job + 1);
+    size_t steps_left = GUESS_STEPS;
+    if (job)
+        first = guess_boundary(indexer, window, first, min_u64(first + MAX_RECORD_SIZE, limit),
+                               &steps_left);
+    // A local copy, since neighbouring slots share cache lines.
+    struct segment segment = indexer->segments[job % indexer->slots];
+    hop(indexer, window, &segment, first, limit);
+    indexer->segments[job % indexer->slots] = segment;
+    errno = window->error_number;
+    return errno ? error_from_errno("cannot read it") : NULL;
+}
+
+static struct error *check_and_keep(void *argument, size_t job, unsigned worker) {
+    struct indexer *indexer = argument;
+    struct trace *trace = indexer->file->trace;
+    struct segment *segment = &indexer->segments[job % indexer->slots];
+    if (segment->first != indexer->next)
+        hop(indexer, &indexer->windows[worker], segment, indexer->next,
+            segment_start(indexer, job + 1));
+    indexer->next = segment->next;
+    if (segment->damaged && !indexer->damaged)
+        notes_add(trace->damage,
+                  "%s: records are damaged or cut off, %" PRIu64 " bytes after the first",
+                  trace->path, segment->damage_offset - indexer->from);
+    indexer->damaged |= segment->damaged;
+    vector_for_each (chunk, &segment->chunks)
+        vector_push(&trace->chunks, *chunk);
+    vector_for_each (record, &segment->tool_records)
+        vector_push(&indexer->file->tool_records, *record);
+    buffer_append(&trace->sideband, segment->sideband.bytes, segment->sideband.size);
+    return NULL;
+}
+
+struct error *perf_data_index(struct perf_data *file, struct extent records) {
+    const struct workers *workers = file->workers;
+    size_t slots = 4 * (size_t)workers->count;
+    AUTO_FREE struct window *windows = allocate_zeroed(workers->count, sizeof *windows);
+    AUTO_FREE struct segment *segments = allocate_zeroed(slots, sizeof *segments);
+    struct indexer indexer = {.file = file,
+                              .fd = records.fd,
+                              .swapped = file->trace->swapped,
+                              .from = records.offset,
+                              .to = records.offset + records.size,
+                              .next = records.offset,
+                              .windows = windows,
+                              .segments = segments,
+                              .slots = slots};
+    struct error *error =
+        workers_run_pipeline(workers, "Indexing", (records.size + SEGMENT_SIZE - 1) / SEGMENT_SIZE,
+                             slots, hop_from_guess, check_and_keep, &indexer);
+    for (size_t i = 0; i < workers->count; i++)
+        free(windows[i].bytes);
+    for (size_t i = 0; i < slots; i++) {
+        vector_deinit(&segments[i].chunks);
+        buffer_deinit(&segments[i].sideband);
+        vector_deinit(&segments[i].tool_records);
+    }
+    return error;
+}
