@@ -2,11 +2,15 @@
 #include <inttypes.h>
 #include <zstd.h>
 
+#include "formats/byte_order.h"
 #include "formats/cgz.h"
 #include "formats/readers.h"
+#include "formats/record.h"
 #include "src/file.h"
+#include "src/parse.h"
+#include "src/sort.h"
 
-#define SEARCH_STEP (256 * KIB)
+#define SEARCH_STEP (4 * KIB)
 
 struct cgz_reader {
     struct trace *trace;
@@ -14,6 +18,9 @@ struct cgz_reader {
     struct chunk_reader chunks;
     uint64_t next_sequence;
     uint64_t flushed_until;
+    uint64_t unpacked_size; // Of all chunks so far.
+    uint64_t held_size;     // Of those that are read into memory, the sideband aside.
+    u64_vector gaps;        // The offsets before which chunks are missing.
     bool ended;
 };
 
@@ -27,7 +34,7 @@ static bool read_header(const struct cgz_reader *reader, uint64_t offset,
 // The offset of the next sound header, or the end of the file.
 static uint64_t find_header(const struct cgz_reader *reader, uint64_t offset) {
     uint64_t end = reader->trace->file_size;
-    AUTO_FREE uint8_t *window = allocate_zeroed(1, SEARCH_STEP + CGZ_HEADER_SIZE);
+    uint8_t window[SEARCH_STEP + CGZ_HEADER_SIZE];
     for (; offset + CGZ_HEADER_SIZE <= end; offset += SEARCH_STEP) {
         size_t size = min_u64(end - offset, SEARCH_STEP + CGZ_HEADER_SIZE);
         if (!read_fully_at(reader->fd, window, size, offset))
@@ -48,20 +55,32 @@ static struct error *read_events(struct cgz_reader *reader, const struct trace_c
     return event_table_decode(payload, &reader->trace->events, &reader->trace->swapped);
 }
 
-static void read_facts(struct cgz_reader *reader, const struct trace_chunk *chunk) {
+static struct error *read_facts(struct cgz_reader *reader, const struct trace_chunk *chunk) {
     struct trace *trace = reader->trace;
     struct span payload = trace_read_chunk(trace, chunk, &reader->chunks);
     payload.bytes = arena_copy(&trace->storage, payload.bytes, payload.size);
     struct cursor facts = cursor_over_little_endian(payload);
-    for (struct fact fact; fact_next(&facts, &fact);)
+    for (struct fact fact; fact_next(&facts, &fact);) {
         vector_push(&trace->facts, fact);
+        RETURN_IF_ERROR(check_held_size(trace, reader->held_size));
+    }
     if (facts.overrun)
         trace_note_broken_record(trace);
+    return NULL;
 }
 
 static void read_sideband(struct cgz_reader *reader, const struct trace_chunk *chunk) {
-    struct span records = trace_read_chunk(reader->trace, chunk, &reader->chunks);
-    buffer_append(&reader->trace->sideband, records.bytes, records.size);
+    struct trace *trace = reader->trace;
+    struct span payload = trace_read_chunk(trace, chunk, &reader->chunks);
+    if (trace->swapped)
+        swap_records(&trace->events, reader->chunks.contents.bytes, payload.size);
+    // Only whole records, or a broken one would hide those of all later chunks.
+    struct cursor records = cursor_over(payload);
+    for (struct record record; record_next(&records, &record);)
+        continue;
+    if (records.overrun)
+        trace_note_broken_record(trace);
+    buffer_append(&trace->sideband, payload.bytes, payload.size - records.left);
 }
 
 static struct error *take_chunk(struct cgz_reader *reader, const struct cgz_header *header,
@@ -76,8 +95,7 @@ static struct error *take_chunk(struct cgz_reader *reader, const struct cgz_head
         read_sideband(reader, chunk);
         return NULL;
     case CGZ_FACTS:
-        read_facts(reader, chunk);
-        return NULL;
+        return read_facts(reader, chunk);
     case CGZ_BLOB:
         vector_push(&reader->trace->blob_parts, *chunk);
         return NULL;
@@ -105,10 +123,33 @@ static struct error *check_header(const struct cgz_reader *reader,
         return error_create(
             "it has a chunk of a size that the format forbids; the limit is %zu MiB",
             CGZ_MAX_PAYLOAD / MIB);
+    if (header->kind == CGZ_RECORDS && header->ring >= MAX_CPUS && header->ring != CGZ_NO_RING)
+        return error_create("it has records of CPU %u, and the limit is %d CPUs", header->ring,
+                            MAX_CPUS);
     if (header->sequence < reader->next_sequence)
         return error_create("its chunks are out of order; traces cannot be joined into one file, "
                             "so name each one instead");
     return NULL;
+}
+
+static struct error *count_chunk(struct cgz_reader *reader, const struct cgz_header *header) {
+    reader->unpacked_size += header->size;
+    RETURN_IF_ERROR(check_unpacked_size(reader->trace, reader->unpacked_size));
+    if (header->kind == CGZ_FACTS || header->kind == CGZ_BLOB)
+        reader->held_size += header->size;
+    return check_held_size(reader->trace,
+                           reader->held_size + (header->kind == CGZ_SIDEBAND ? header->size : 0));
+}
+
+static void follow_sequence(struct cgz_reader *reader, uint64_t sequence, uint64_t offset) {
+    struct trace *trace = reader->trace;
+    if (sequence > reader->next_sequence) {
+        vector_push(&reader->gaps, offset);
+        if (!trace->damage->lines.count)
+            notes_add(trace->damage, "%s: chunks are missing before byte %" PRIu64, trace->path,
+                      offset);
+    }
+    reader->next_sequence = sequence + 1;
 }
 
 static struct error *walk_chunks(struct cgz_reader *reader, struct progress *progress) {
@@ -123,10 +164,8 @@ static struct error *walk_chunks(struct cgz_reader *reader, struct progress *pro
             continue;
         }
         RETURN_IF_ERROR(check_header(reader, &header));
-        if (header.sequence > reader->next_sequence && !trace->damage->lines.count)
-            notes_add(trace->damage, "%s: chunks are missing before byte %" PRIu64, trace->path,
-                      offset);
-        reader->next_sequence = header.sequence + 1;
+        RETURN_IF_ERROR(count_chunk(reader, &header));
+        follow_sequence(reader, header.sequence, offset);
         offset += CGZ_HEADER_SIZE;
         if (header.packed_size > trace->file_size - offset)
             break;
@@ -145,12 +184,30 @@ static int compare_blob_parts(const void *left, const void *right) {
     return a->ring != b->ring ? compare_u64(a->ring, b->ring) : compare_u64(a->offset, b->offset);
 }
 
+// A missing chunk between two parts of a blob may have been another, and what follows it would
+// then lie at the wrong offset and give wrong names.
+static void order_blob_parts(chunk_vector *parts, const u64_vector *gaps) {
+    vector_sort(parts, compare_blob_parts);
+    size_t kept = 0;
+    for (size_t first = 0, end = 0; first < parts->count; first = end) {
+        while (end < parts->count && parts->items[end].ring == parts->items[first].ring)
+            end++;
+        if (vector_count_up_to(gaps, parts->items[first].offset) ==
+            vector_count_up_to(gaps, parts->items[end - 1].offset))
+            for (size_t i = first; i < end; i++)
+                parts->items[kept++] = parts->items[i];
+    }
+    parts->count = kept;
+}
+
 struct error *cgz_read(struct trace *trace, int fd, const struct workers *workers) {
     struct cgz_reader reader = {.trace = trace, .fd = fd};
     trace->format = "cgz";
     trace->times_known = true;
     struct error *error = walk_chunks(&reader, workers->progress);
+    order_blob_parts(&trace->blob_parts, &reader.gaps);
     chunk_reader_deinit(&reader.chunks);
+    vector_deinit(&reader.gaps);
     if (error)
         return error;
     if (!trace->events.list.count)
@@ -162,6 +219,5 @@ struct error *cgz_read(struct trace *trace, int fd, const struct workers *worker
                   "was cut short",
                   trace->path);
     }
-    vector_sort(&trace->blob_parts, compare_blob_parts);
     return NULL;
 }

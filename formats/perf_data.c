@@ -1,7 +1,11 @@
 // Finds the sections of a perf.data, and has each one read.
 #include "formats/perf_data.h"
 
+#include <libgen.h>
+
+#include "formats/byte_order.h"
 #include "formats/readers.h"
+#include "formats/record.h"
 #include "src/file.h"
 
 #define MAGIC UINT64_C(0x32454c4946524550) // "PERFILE2" on a little-endian host.
@@ -11,6 +15,7 @@
 #define FEATURE_HOSTNAME 3
 #define EXTENT_SIZE 16
 #define EVENT_TYPE_NAME_SIZE 64
+#define MAX_DESCRIPTION_SIZE (256 * MIB)
 
 struct header {
     struct extent file;
@@ -35,8 +40,10 @@ struct cursor perf_data_load(struct perf_data *file, struct extent extent) {
     return (struct cursor){.next = bytes, .left = extent.size, .swapped = file->trace->swapped};
 }
 
-void perf_data_note_damage(const struct perf_data *file, const char *part) {
-    notes_add(file->trace->damage, "%s: its %s is damaged or cut off", file->trace->path, part);
+void perf_data_note_damage(const struct perf_data *file) {
+    notes_add(file->trace->damage,
+              "%s: its description of the host and the events is damaged or cut off",
+              file->trace->path);
 }
 
 void perf_data_set_property(struct perf_data *file, const char *key, const char *value) {
@@ -112,6 +119,7 @@ static void fit_records_to_file(struct perf_data *file, struct header *header) {
                   file->trace->path);
     else
         return;
+    file->is_cut = true;
     header->records.size = present;
     memset(header->features, 0, sizeof header->features);
 }
@@ -132,7 +140,7 @@ static void read_features(struct perf_data *file, const struct header *header) {
             perf_data_read_feature(file, feature, &cursor);
         }
         if (cursor.overrun)
-            perf_data_note_damage(file, "description of the host and the events");
+            perf_data_note_damage(file);
     }
 }
 
@@ -146,7 +154,37 @@ static void read_event_types(struct perf_data *file, const struct header *header
     }
 }
 
-static struct error *read_sections(struct perf_data *file, struct extent whole) {
+static struct error *index_records(struct perf_data *file, struct extent records,
+                                   const char *folder) {
+    RETURN_IF_ERROR(perf_data_index(file, records));
+    AUTO_FREE char *path = string_copy(file->trace->path);
+    if (folder || file->is_directory)
+        RETURN_IF_ERROR(perf_data_index_folder(file, folder ? folder : dirname(path)));
+    return perf_data_unpack(file);
+}
+
+// The latest time in the last chunk of the settled records, or 0.
+static uint64_t settled_time(const struct perf_data *file) {
+    const struct trace *trace = file->trace;
+    uint64_t end = file->settled.offset + file->settled.size;
+    size_t count = 0;
+    while (count < trace->chunks.count && trace->chunks.items[count].fd == file->settled.fd &&
+           trace->chunks.items[count].offset < end)
+        count++;
+    if (!count)
+        return 0;
+    CLEANUP(chunk_reader_deinit) struct chunk_reader reader = {0};
+    struct cursor records = cursor_over(trace_read_records(trace, count - 1, &reader));
+    records.left = min_u64(records.left, end - trace->chunks.items[count - 1].offset);
+    uint64_t latest = 0;
+    for (struct record record; record_next(&records, &record);)
+        latest = max_u64(latest, record_time(&trace->events, &record));
+    return latest;
+}
+
+static struct error *read_sections(struct perf_data *file, struct extent whole,
+                                   const char *folder) {
+    struct trace *trace = file->trace;
     struct header header = {.file = whole};
     RETURN_IF_ERROR(read_header(file, &header));
     if (header.attr_entry_size) {
@@ -155,17 +193,25 @@ static struct error *read_sections(struct perf_data *file, struct extent whole) 
         read_features(file, &header);
         read_event_types(file, &header);
     }
-    RETURN_IF_ERROR(perf_data_index(file, header.records));
+    RETURN_IF_ERROR(index_records(file, header.records, folder));
     RETURN_IF_ERROR(perf_data_read_attr_records(file));
     perf_data_read_tool_records(file);
-    return perf_data_finish_events(file);
+    RETURN_IF_ERROR(simpleperf_read_records(file));
+    RETURN_IF_ERROR(perf_data_finish_events(file));
+    if (trace->swapped)
+        swap_records(&trace->events, trace->sideband.bytes, trace->sideband.size);
+    if (file->is_cut)
+        trace->complete_until = settled_time(file);
+    return NULL;
 }
 
-struct error *perf_data_read(struct trace *trace, int fd, const struct workers *workers) {
+struct error *perf_data_read(struct trace *trace, int fd, const char *folder,
+                             const struct workers *workers) {
     struct perf_data file = {.trace = trace, .workers = workers};
     trace->format = "perf.data";
-    struct error *error = read_sections(&file, (struct extent){fd, 0, trace->file_size});
+    struct error *error = read_sections(&file, (struct extent){fd, 0, trace->file_size}, folder);
     vector_deinit(&file.tool_records);
+    vector_deinit(&file.compressed);
     buffer_deinit(&file.loaded);
     return error;
 }

@@ -9,6 +9,7 @@ enum tool_record_type {
     TOOL_EVENT_TYPE = 65,
     TOOL_TRACING_DATA = 66,
     TOOL_BUILD_ID = 67,
+    TOOL_FINISHED_ROUND = 68,
     TOOL_ID_INDEX = 69,
     TOOL_HARDWARE_TRACE = 71,
     TOOL_THREAD_MAP = 73,
@@ -21,10 +22,14 @@ enum tool_record_type {
     SIMPLEPERF_FIRST_TYPE = 32768,
     SIMPLEPERF_KALLSYMS = 32769,
     SIMPLEPERF_PART = 32772,
-    SIMPLEPERF_LAST_PART = 32773,
+    SIMPLEPERF_END_OF_PARTS = 32773,
     SIMPLEPERF_EVENT_IDS = 32774,
     SIMPLEPERF_TRACING_DATA = 32777,
 };
+
+// perf puts tracing data after a record of at most this size; early simpleperf, inside a larger
+// one.
+#define TRACING_RECORD_SIZE 16
 
 // A part of a file.
 struct extent {
@@ -40,36 +45,50 @@ struct tool_record {
 
 typedef VECTOR(struct tool_record) tool_record_vector;
 
+// Far above what hosts have: an event has an id for each CPU and thread that it was opened on.
+#define MAX_EVENT_IDS (1 << 22)
+
 struct perf_data {
     struct trace *trace;
     const struct workers *workers;
     tool_record_vector tool_records; // In the order of the file.
-    struct buffer loaded;            // What perf_data_load last read.
-    uint64_t id_count;               // Over all events.
-    bool is_directory;               // More records are in files beside this one.
-    bool all_cpus;                   // It was recorded on CPUs, not on tasks,
-    bool in_cgroups;                 // and there only for some cgroups.
+    tool_record_vector compressed;   // The same. Those of one file form one zstd stream.
+    uint64_t held_size;              // What both lists will take in memory.
+    struct extent settled; // The records that no record missing from a cut file can precede.
+    struct buffer loaded;  // What perf_data_load last read.
+    uint64_t id_count;     // Over all events.
+    bool is_cut;           // Its last records are missing.
+    bool is_directory;     // More records are in files beside this one.
+    bool all_cpus;         // It was recorded on CPUs, not on tasks,
+    bool in_cgroups;       // and there only for some cgroups.
 };
 
 // A cursor in the file's byte order, valid until the next call. It is overrun from the start if
 // the extent cannot be read or is above the limit.
 struct cursor perf_data_load(struct perf_data *file, struct extent extent);
-// `part` completes "its ... is damaged".
-void perf_data_note_damage(const struct perf_data *file, const char *part);
+// For a section or a tool record that cannot be read.
+void perf_data_note_damage(const struct perf_data *file);
 void perf_data_set_property(struct perf_data *file, const char *key, const char *value);
 
 // Adds a run of records to the trace's chunks and sideband, and to the file's tool records.
 MUST_CHECK struct error *perf_data_index(struct perf_data *file, struct extent records);
 
+// Unpacks the compressed records, and indexes what they held.
+MUST_CHECK struct error *perf_data_unpack(struct perf_data *file);
+// Indexes the files that `perf record --threads` wrote beside the one with the header.
+MUST_CHECK struct error *perf_data_index_folder(struct perf_data *file, const char *folder);
+
 // These read one description each, and leave the cursor overrun if it is damaged.
 void perf_data_read_feature(struct perf_data *file, uint64_t feature, struct cursor *section);
 void perf_data_read_build_id(struct perf_data *file, struct cursor *entries);
 void perf_data_read_tracing(struct perf_data *file, struct cursor *data);
+void simpleperf_read_meta_info(struct perf_data *file, struct cursor *section);
 // Whether perf_data_read_feature has any use for it.
 bool perf_data_wants_feature(uint64_t feature);
 
 MUST_CHECK struct error *perf_data_add_event(struct perf_data *file, struct span attr,
                                              struct cursor ids);
+MUST_CHECK struct error *perf_data_add_id(struct perf_data *file, struct event *event, uint64_t id);
 void perf_data_name_event(struct event *event, struct span name);
 // Names the events of this type and config that have no name yet.
 void perf_data_name_events(struct perf_data *file, uint32_t type, uint64_t config,
@@ -77,5 +96,6 @@ void perf_data_name_events(struct perf_data *file, uint32_t type, uint64_t confi
 // Takes the events from the attr records, and then reads the other tool records.
 MUST_CHECK struct error *perf_data_read_attr_records(struct perf_data *file);
 void perf_data_read_tool_records(struct perf_data *file);
+MUST_CHECK struct error *simpleperf_read_records(struct perf_data *file);
 // Works out what the file leaves unsaid about its events.
 MUST_CHECK struct error *perf_data_finish_events(struct perf_data *file);

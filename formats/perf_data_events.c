@@ -1,9 +1,15 @@
 // Builds the event table of a perf.data, whose names, groups and targets are spread over the file.
 #include "formats/event_names.h"
 #include "formats/perf_data.h"
-#include "formats/readers.h"
 
 #define MAX_NAME_LENGTH 1024
+
+struct error *perf_data_add_id(struct perf_data *file, struct event *event, uint64_t id) {
+    if (++file->id_count > MAX_EVENT_IDS)
+        return error_create("its events have more than the limit of %d ids", MAX_EVENT_IDS);
+    vector_push(&event->ids, id);
+    return NULL;
+}
 
 struct error *perf_data_add_event(struct perf_data *file, struct span attr, struct cursor ids) {
     struct event_table *events = &file->trace->events;
@@ -11,13 +17,11 @@ struct error *perf_data_add_event(struct perf_data *file, struct span attr, stru
         return error_create("its list of events is damaged or cut off, so no record can be read");
     if (events->list.count == MAX_EVENTS)
         return error_create("it has more than the limit of %d events", MAX_EVENTS);
-    if ((file->id_count += ids.left / 8) > MAX_EVENT_IDS)
-        return error_create("its events have more than the limit of %d ids", MAX_EVENT_IDS);
     struct perf_event_attr decoded;
     event_attr_read(attr, file->trace->swapped, &decoded);
     struct event *event = event_table_add(events, &decoded, "", 0);
     while (ids.left)
-        vector_push(&event->ids, cursor_u64(&ids));
+        RETURN_IF_ERROR(perf_data_add_id(file, event, cursor_u64(&ids)));
     return NULL;
 }
 

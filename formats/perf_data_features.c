@@ -153,11 +153,13 @@ static void read_build_ids(struct perf_data *file, struct cursor *section) {
 typedef void feature_reader(struct perf_data *file, struct cursor *section);
 
 static feature_reader *const readers[] = {
-    [1] = perf_data_read_tracing, [2] = read_build_ids, [3] = read_hostname,
-    [4] = read_release,           [5] = read_version,   [6] = read_arch,
-    [7] = read_cpu_count,         [8] = read_cpu_model, [11] = read_command,
-    [12] = read_event_names,      [17] = read_groups,   [24] = read_directory,
-    [29] = read_wall_clock,
+    [1] = perf_data_read_tracing, [2] = read_build_ids,
+    [3] = read_hostname,          [4] = read_release,
+    [5] = read_version,           [6] = read_arch,
+    [7] = read_cpu_count,         [8] = read_cpu_model,
+    [11] = read_command,          [12] = read_event_names,
+    [17] = read_groups,           [24] = read_directory,
+    [29] = read_wall_clock,       [129] = simpleperf_read_meta_info,
 };
 
 bool perf_data_wants_feature(uint64_t feature) {

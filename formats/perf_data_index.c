@@ -5,7 +5,6 @@
 // hop through the previous segment landed on that guess. If not, it hops again from the true
 // boundary. The result is thus that of one serial hop, whatever the guesses were.
 #include <errno.h>
-#include <inttypes.h>
 
 #include "formats/perf_data.h"
 #include "formats/readers.h"
@@ -16,6 +15,7 @@
 #define CHUNK_SIZE (256 * KIB) // Small enough to be still in the cache when it is decoded.
 #define WINDOW_SIZE (256 * KIB)
 #define MAX_RECORD_SIZE (64 * KIB)
+#define MAX_MESSAGE_SIZE 512
 #define TYPES_PER_RANGE 256 // Far more than the kernel and perf, or simpleperf, have defined.
 #define GUESS_STEPS (256 * KIB)
 
@@ -32,12 +32,20 @@ struct window {
     int error_number;
 };
 
+// The offsets of the last two ends of a round, or 0. In a round perf empties each ring once, so
+// what it wrote before the earlier one is older than all that it would write after the later.
+struct rounds {
+    uint64_t earlier;
+    uint64_t later;
+};
+
 // What a hop found in the records that begin in one segment.
 struct segment {
-    uint64_t first; // Where the hop began,
-    uint64_t next;  // and where that of the next segment must.
-    uint64_t damage_offset;
-    bool damaged;
+    uint64_t first;         // Where the hop began,
+    uint64_t next;          // and where that of the next segment must.
+    uint64_t damage_offset; // Of the first; UINT64_MAX if there is none.
+    bool cut;               // In its last record.
+    struct rounds rounds;
     chunk_vector chunks;
     bool chunk_open; // The last chunk can still grow.
     struct buffer sideband;
@@ -50,8 +58,9 @@ struct indexer {
     bool swapped;
     uint64_t from;
     uint64_t to;
-    uint64_t next; // The first boundary after the segments that were checked.
-    bool damaged;
+    uint64_t next;          // The first boundary after the segments that were checked.
+    uint64_t damage_offset; // Of the first; UINT64_MAX if there is none.
+    struct rounds rounds;
     struct window *windows;
     struct segment *segments;
     size_t slots;
@@ -85,7 +94,7 @@ static struct header decode_header(struct span bytes, bool swapped) {
         size = 0;
     if (size < RECORD_HEADER_SIZE)
         return (struct header){type, 0};
-    if (type == TOOL_TRACING_DATA)
+    if (type == TOOL_TRACING_DATA && size <= TRACING_RECORD_SIZE)
         size += cursor_u32(&cursor);
     else if (type == TOOL_HARDWARE_TRACE)
         size += min_u64(cursor_u64(&cursor), INT64_MAX);
@@ -140,21 +149,50 @@ static size_t skip_samples(struct span bytes, size_t reach) {
     return at;
 }
 
+static void add_round(struct rounds *rounds, uint64_t offset) {
+    if (offset)
+        *rounds = (struct rounds){rounds->later, offset};
+}
+
+// `perf record -o - 2>&1` mixes its messages into the records. Returns the length of one, or 0.
+static size_t message_length(struct span bytes) {
+    static const char start[] = "[ perf record: ";
+    if (bytes.size < sizeof start || memcmp(bytes.bytes, start, sizeof start - 1) != 0)
+        return 0;
+    const uint8_t *end = memchr(bytes.bytes, '\n', min_u64(bytes.size, MAX_MESSAGE_SIZE));
+    return end ? (size_t)(end + 1 - bytes.bytes) : 0;
+}
+
+// Gets past bytes that are no record.
+static void recover(const struct indexer *indexer, struct window *window, struct segment *segment,
+                    uint64_t limit, size_t *steps_left) {
+    uint64_t offset = segment->next;
+    struct span bytes = view(indexer, window, offset, MAX_MESSAGE_SIZE);
+    segment->chunk_open = false;
+    segment->next += message_length(bytes);
+    if (segment->next > offset)
+        return;
+    segment->damage_offset = min_u64(segment->damage_offset, offset);
+    uint64_t size = decode_header(bytes, indexer->swapped).size;
+    segment->cut = bytes.size < RECORD_HEADER_SIZE || (size && size < MAX_RECORD_SIZE);
+    segment->next =
+        segment->cut ? indexer->to : guess_boundary(indexer, window, offset + 1, limit, steps_left);
+}
+
 static void take_record(const struct indexer *indexer, struct window *window,
                         struct segment *segment, struct header header) {
-    enum {
-        FINISHED_ROUND = 68
-    };
     uint64_t offset = segment->next;
     if (record_is_sideband(header.type)) {
         buffer_append(&segment->sideband, view(indexer, window, offset, header.size).bytes,
                       header.size);
     } else if (header.type < FIRST_USER_RECORD_TYPE) {
         add_to_chunk(segment, indexer->fd, offset, offset + header.size);
-    } else if (header.type != FINISHED_ROUND) {
+    } else if (header.type == TOOL_FINISHED_ROUND) {
+        add_round(&segment->rounds, offset);
+    } else {
         vector_push(&segment->tool_records,
                     (struct tool_record){header.type, {indexer->fd, offset, header.size}});
-        // What record_next cannot step over, or would only be in the way, ends the chunk.
+        // record_next cannot step over a payload. simpleperf may put a record after each sample.
         if (header.size >= MAX_RECORD_SIZE || header.type < SIMPLEPERF_FIRST_TYPE)
             segment->chunk_open = false;
     }
@@ -164,7 +202,9 @@ static void take_record(const struct indexer *indexer, struct window *window,
 static void hop(const struct indexer *indexer, struct window *window, struct segment *segment,
                 uint64_t first, uint64_t limit) {
     segment->first = segment->next = first;
-    segment->damaged = segment->chunk_open = false;
+    segment->damage_offset = UINT64_MAX;
+    segment->rounds = (struct rounds){0};
+    segment->cut = segment->chunk_open = false;
     segment->chunks.count = segment->sideband.size = segment->tool_records.count = 0;
     size_t steps_left = GUESS_STEPS;
     while (segment->next < limit) {
@@ -178,17 +218,10 @@ static void hop(const struct indexer *indexer, struct window *window, struct seg
             continue;
         }
         struct header header = decode_header(bytes, indexer->swapped);
-        if (header.size && header.size <= indexer->to - offset) {
+        if (header.size && header.size <= indexer->to - offset)
             take_record(indexer, window, segment, header);
-            continue;
-        }
-        if (!segment->damaged)
-            segment->damage_offset = offset;
-        segment->damaged = true;
-        segment->chunk_open = false;
-        bool cut = header.size && header.size < MAX_RECORD_SIZE;
-        segment->next =
-            cut ? indexer->to : guess_boundary(indexer, window, offset + 1, limit, &steps_left);
+        else
+            recover(indexer, window, segment, limit, &steps_left);
     }
 }
 
@@ -213,6 +246,18 @@ static struct error *hop_from_guess(void *argument, size_t job, unsigned worker)
     return errno ? error_from_errno("cannot read it") : NULL;
 }
 
+static void keep_tool_record(const struct indexer *indexer, const struct tool_record *record) {
+    struct perf_data *file = indexer->file;
+    file->held_size += sizeof *record;
+    if (record->type != TOOL_COMPRESSED && record->type != TOOL_COMPRESSED2) {
+        vector_push(&file->tool_records, *record);
+        file->held_size += record->type == TOOL_HARDWARE_TRACE ? 0 : record->bytes.size;
+    } else if (record->bytes.offset < indexer->damage_offset) {
+        // The stream has no checksum, so after a hole it could unpack to anything.
+        vector_push(&file->compressed, *record);
+    }
+}
+
 static struct error *check_and_keep(void *argument, size_t job, unsigned worker) {
     struct indexer *indexer = argument;
     struct trace *trace = indexer->file->trace;
@@ -221,17 +266,16 @@ static struct error *check_and_keep(void *argument, size_t job, unsigned worker)
         hop(indexer, &indexer->windows[worker], segment, indexer->next,
             segment_start(indexer, job + 1));
     indexer->next = segment->next;
-    if (segment->damaged && !indexer->damaged)
-        notes_add(trace->damage,
-                  "%s: records are damaged or cut off, %" PRIu64 " bytes after the first",
-                  trace->path, segment->damage_offset - indexer->from);
-    indexer->damaged |= segment->damaged;
+    indexer->damage_offset = min_u64(indexer->damage_offset, segment->damage_offset);
+    indexer->file->is_cut |= segment->cut;
+    add_round(&indexer->rounds, segment->rounds.earlier);
+    add_round(&indexer->rounds, segment->rounds.later);
     vector_for_each (chunk, &segment->chunks)
         vector_push(&trace->chunks, *chunk);
     vector_for_each (record, &segment->tool_records)
-        vector_push(&indexer->file->tool_records, *record);
+        keep_tool_record(indexer, record);
     buffer_append(&trace->sideband, segment->sideband.bytes, segment->sideband.size);
-    return NULL;
+    return check_held_size(trace, indexer->file->held_size);
 }
 
 struct error *perf_data_index(struct perf_data *file, struct extent records) {
@@ -245,6 +289,7 @@ struct error *perf_data_index(struct perf_data *file, struct extent records) {
                               .from = records.offset,
                               .to = records.offset + records.size,
                               .next = records.offset,
+                              .damage_offset = UINT64_MAX,
                               .windows = windows,
                               .segments = segments,
                               .slots = slots};
@@ -258,5 +303,10 @@ struct error *perf_data_index(struct perf_data *file, struct extent records) {
         buffer_deinit(&segments[i].sideband);
         vector_deinit(&segments[i].tool_records);
     }
+    if (indexer.damage_offset != UINT64_MAX)
+        notes_add(file->trace->damage, "%s: some records are damaged or cut off, and left out",
+                  file->trace->path);
+    if (indexer.rounds.earlier)
+        file->settled = (struct extent){records.fd, 0, indexer.rounds.earlier};
     return error;
 }

@@ -39,7 +39,8 @@ static void read_event_type(struct perf_data *file, struct cursor *record) {
 }
 
 static void read_tracing_data(struct perf_data *file, struct cursor *record) {
-    cursor_take(record, (uint64_t)skip_header(record) - RECORD_HEADER_SIZE);
+    uint64_t size = skip_header(record);
+    cursor_take(record, size <= TRACING_RECORD_SIZE ? size - RECORD_HEADER_SIZE : 4);
     perf_data_read_tracing(file, record);
 }
 
@@ -156,7 +157,7 @@ void perf_data_read_tool_records(struct perf_data *file) {
             struct cursor fields = perf_data_load(file, record->bytes);
             readers[i].read(file, &fields);
             if (fields.overrun)
-                perf_data_note_damage(file, "description of the host and the events");
+                perf_data_note_damage(file);
         }
     }
 }

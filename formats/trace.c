@@ -5,6 +5,7 @@
 #include <unistd.h>
 #include <zstd.h>
 
+#include "formats/byte_order.h"
 #include "formats/record.h"
 #include "src/file.h"
 
@@ -85,7 +86,10 @@ struct span trace_read_chunk(const struct trace *trace, const struct trace_chunk
 
 struct span trace_read_records(const struct trace *trace, size_t index,
                                struct chunk_reader *reader) {
-    return trace_read_chunk(trace, &trace->chunks.items[index], reader);
+    struct span records = trace_read_chunk(trace, &trace->chunks.items[index], reader);
+    if (trace->swapped)
+        swap_records(&trace->events, reader->contents.bytes, records.size);
+    return records;
 }
 
 static size_t first_part_of(const chunk_vector *parts, uint64_t blob) {
