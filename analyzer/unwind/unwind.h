@@ -6,7 +6,7 @@
 #include "analyzer/symbols/binaries.h"
 #include "formats/sample.h"
 
-// In a call chain: the stack goes on, but the rest of it is not known.
+// In a call chain: frames are missing here. It is last, unless frames further out are known.
 #define CONTEXT_TRUNCATED ((uint64_t)-4000)
 
 // Shared by all workers. Make it after all mappings were added; the arguments outlive it.
@@ -31,6 +31,9 @@ struct address_space_view {
 struct words unwind_sample(struct unwinder *unwinder, const struct sample *sample,
                            struct address_space_view space);
 
-// The size of stack copy to advise for the stacks that were cut so far, in bytes. 0 if a larger
-// copy is not what they lack.
+// The size of stack copy to advise for the stacks that were cut, in bytes, once the unwinders are
+// destroyed. 0 if a larger copy is not what they lack.
 uint32_t unwind_advised_copy_size(const struct unwind_rules *rules);
+
+// Whether the kernel stopped following a recorded chain because it had as many frames as allowed.
+bool chain_reached_depth_limit(const struct event *event, struct words chain);

@@ -1,0 +1,156 @@
+#include "analyzer/source/debug_info.h"
+
+#include <dwarf.h>
+
+#include "analyzer/source/alt_file.h"
+#include "analyzer/source/inline_names.h"
+#include "analyzer/source/scopes.h"
+#include "src/parse.h"
+
+struct unit {
+    Dwarf_Die root; // Of a split unit, the skeleton.
+    bool is_read;
+    struct scopes scopes;
+    Dwarf_Files *files;
+    const char *folder;         // The compiler's; may be NULL.
+    VECTOR(const char *) paths; // By file number; NULL until one is needed.
+};
+
+struct debug_info {
+    struct dwarf_file file;
+    struct dwarf_file alt;
+    bool names_are_usable;
+    VECTOR(struct unit) units;
+    range_table unit_ranges;
+    struct inline_names names;
+    struct arena results;
+};
+
+// .debug_aranges would be no help: clang leaves it out, so it may cover only a part of a program.
+static void list_units(struct debug_info *info) {
+    struct unit unit = {0};
+    uint8_t type;
+    for (Dwarf_CU *handle = NULL;
+         dwarf_get_units(info->file.dwarf, handle, &handle, NULL, &type, &unit.root, NULL) == 0;)
+        if ((type == DW_UT_compile || type == DW_UT_skeleton) &&
+            range_table_add(&info->unit_ranges, &unit.root, (uint32_t)info->units.count))
+            vector_push(&info->units, unit);
+    range_table_index(&info->unit_ranges);
+}
+
+// The DWARF of a kernel module is full of zeroes until it is relocated.
+static bool is_linked(Elf *elf) {
+    GElf_Ehdr header;
+    return gelf_getehdr(elf, &header) && header.e_type != ET_REL;
+}
+
+struct debug_info *debug_info_create(struct binary *binary) {
+    struct elf_file source;
+    if (!binary_open_elf(binary, ELF_FOR_DEBUG_INFO, &source))
+        return NULL;
+    struct debug_info *info = allocate_zeroed(1, sizeof *info);
+    dwarf_file_init(&info->file, source);
+    if (!is_linked(source.elf) || !dwarf_file_load(&info->file, DWARF_SOURCE)) {
+        debug_info_destroy(info);
+        return NULL;
+    }
+    info->names.binary = binary;
+    info->names_are_usable = alt_file_attach(&info->file, &info->alt);
+    dwarf_file_release_descriptor(&info->file);
+    list_units(info);
+    return info;
+}
+
+void debug_info_destroy(struct debug_info *info) {
+    if (!info)
+        return;
+    vector_for_each (unit, &info->units) {
+        scopes_deinit(&unit->scopes);
+        vector_deinit(&unit->paths);
+    }
+    vector_deinit(&info->units);
+    vector_deinit(&info->unit_ranges);
+    inline_names_deinit(&info->names);
+    arena_deinit(&info->results);
+    dwarf_file_deinit(&info->file);
+    dwarf_file_deinit(&info->alt);
+    free(info);
+}
+
+static void read_unit(const struct debug_info *info, struct unit *unit) {
+    unit->is_read = true;
+    Dwarf_Attribute attribute;
+    unit->folder = dwarf_formstring(dwarf_attr(&unit->root, DW_AT_comp_dir, &attribute));
+    if (dwarf_getsrcfiles(&unit->root, &unit->files, NULL))
+        unit->files = NULL;
+    Dwarf_Die split = {0};
+    if (info->names_are_usable && !dwarf_cu_info(unit->root.cu, NULL, NULL, NULL, &split, 0, 0, 0))
+        scopes_init(&unit->scopes, split.addr ? &split : &unit->root);
+}
+
+static const char *path_of(struct debug_info *info, struct unit *unit, size_t number) {
+    const char *name = dwarf_filesrc(unit->files, number, NULL, NULL);
+    if (!name || name[0] == '/' || !unit->folder || has_prefix(name, unit->folder))
+        return name;
+    vector_cover(&unit->paths, number);
+    if (!unit->paths.items[number])
+        unit->paths.items[number] = arena_format(&info->results, "%s/%s", unit->folder, name);
+    return unit->paths.items[number];
+}
+
+static struct source_frame place_of_code(struct debug_info *info, struct unit *unit,
+                                         uint64_t vaddr) {
+    Dwarf_Line *row = dwarf_getsrc_die(&unit->root, vaddr);
+    Dwarf_Files *files;
+    size_t file;
+    int line;
+    if (!row || dwarf_line_file(row, &files, &file) || dwarf_lineno(row, &line))
+        return (struct source_frame){0};
+    return (struct source_frame){NULL, path_of(info, unit, file), (uint32_t)line};
+}
+
+static struct source_frame place_of_call(struct debug_info *info, struct unit *unit,
+                                         Dwarf_Die *call) {
+    Dwarf_Attribute attribute;
+    Dwarf_Word file, line;
+    if (dwarf_formudata(dwarf_attr(call, DW_AT_call_file, &attribute), &file) ||
+        dwarf_formudata(dwarf_attr(call, DW_AT_call_line, &attribute), &line))
+        return (struct source_frame){0};
+    return (struct source_frame){NULL, path_of(info, unit, file), (uint32_t)line};
+}
+
+// Minimal debug information does not tell whose operator it is. Its file is the next best thing.
+static const char *name_of_call(struct debug_info *info, Dwarf_Die *call, const char *file) {
+    const char *name = inline_name(&info->names, call);
+    if (!has_prefix(name, "operator()"))
+        return name;
+    return arena_format(&info->results, "{%s}::%s", file ? basename(file) : "unnamed", name);
+}
+
+static size_t count_inlined(const struct scopes *scopes, uint32_t scope) {
+    size_t count = 0;
+    while (scope != NO_OWNER && (scope = scopes->list.items[scope].caller) != NO_OWNER)
+        count++;
+    return count;
+}
+
+size_t debug_info_find(struct debug_info *info, uint64_t vaddr,
+                       const struct source_frame **frames) {
+    uint32_t number = range_table_find(&info->unit_ranges, vaddr);
+    if (number == NO_OWNER)
+        return 0;
+    struct unit *unit = &info->units.items[number];
+    if (!unit->is_read)
+        read_unit(info, unit);
+    uint32_t scope = range_table_find(&unit->scopes.ranges, vaddr);
+    size_t inlined = count_inlined(&unit->scopes, scope);
+    struct source_frame *found = arena_allocate(&info->results, (inlined + 1) * sizeof *found);
+    found[0] = place_of_code(info, unit, vaddr);
+    for (size_t i = 0; i < inlined; i++, scope = unit->scopes.list.items[scope].caller) {
+        Dwarf_Die call = scope_entry(&unit->scopes, scope);
+        found[i].function = name_of_call(info, &call, found[i].file);
+        found[i + 1] = place_of_call(info, unit, &call);
+    }
+    *frames = found;
+    return inlined || found[0].file ? inlined + 1 : 0;
+}

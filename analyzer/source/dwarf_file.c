@@ -1,0 +1,91 @@
+#include "analyzer/source/dwarf_file.h"
+
+#include <unistd.h>
+#include <zstd.h>
+
+#include "src/parse.h"
+
+#define COMPRESSION_ZSTD 2 // ELFCOMPRESS_ZSTD, which older headers lack.
+// libelf refuses a zlib section beyond the same ratio. DWARF shrinks about five times.
+#define LARGEST_RATIO 1032
+
+void dwarf_file_init(struct dwarf_file *file, struct elf_file source) {
+    *file = (struct dwarf_file){.source = source};
+}
+
+void dwarf_file_deinit(struct dwarf_file *file) {
+    dwarf_end(file->dwarf);
+    if (file->source.elf)
+        elf_file_deinit(&file->source);
+    vector_for_each (bytes, &file->decompressed)
+        free(*bytes);
+    vector_deinit(&file->decompressed);
+    *file = (struct dwarf_file){0};
+}
+
+void dwarf_file_release_descriptor(struct dwarf_file *file) {
+    if (file->source.fd >= 0 && elf_cntl(file->source.elf, ELF_C_FDREAD) == 0) {
+        close(file->source.fd);
+        file->source.fd = -1;
+    }
+}
+
+const char *section_name(Elf *elf, Elf_Scn *section, GElf_Shdr *header) {
+    size_t names;
+    const char *name = gelf_getshdr(section, header) && elf_getshdrstrndx(elf, &names) == 0
+                           ? elf_strptr(elf, names, header->sh_name)
+                           : NULL;
+    return name ? name : "";
+}
+
+// `name` is what follows "debug_".
+static bool is_needed(const char *name, enum dwarf_part part) {
+    static const char *const for_source[] = {"info", "abbrev", "addr",    "str",
+                                             "line", "ranges", "rnglists"};
+    if (part == DWARF_CALL_FRAMES)
+        return strcmp(name, "frame") == 0;
+    for (size_t i = 0; i < ARRAY_SIZE(for_source); i++)
+        if (has_prefix(name, for_source[i]))
+            return true;
+    return false;
+}
+
+// Puts the plain bytes in the section's place, in this handle only. False if they are damaged.
+static bool decompress_zstd(struct dwarf_file *file, Elf_Scn *section, uint64_t size) {
+    size_t skipped = gelf_fsize(file->source.elf, ELF_T_CHDR, 1, EV_CURRENT);
+    Elf_Data *raw = elf_rawdata(section, NULL), *converted = elf_getdata(section, NULL);
+    if (!raw || !converted || raw->d_size < skipped || size / LARGEST_RATIO > raw->d_size)
+        return false;
+    void *bytes = reallocate(NULL, size + 1, 1);
+    vector_push(&file->decompressed, bytes);
+    if (ZSTD_decompress(bytes, size, (char *)raw->d_buf + skipped, raw->d_size - skipped) != size)
+        return false;
+    raw->d_buf = converted->d_buf = bytes;
+    raw->d_size = converted->d_size = size;
+    return true;
+}
+
+// libdw decompresses every section that it knows, unless it has type NOBITS.
+static void prepare_section(struct dwarf_file *file, Elf_Scn *section, enum dwarf_part part) {
+    GElf_Shdr header;
+    GElf_Chdr compression;
+    const char *name = section_name(file->source.elf, section, &header);
+    if (!has_prefix(name, ".zdebug_") &&
+        !(has_prefix(name, ".debug_") && header.sh_flags & SHF_COMPRESSED))
+        return;
+    if (!is_needed(strchr(name, '_') + 1, part))
+        header.sh_type = SHT_NOBITS;
+    else if (gelf_getchdr(section, &compression) && compression.ch_type == COMPRESSION_ZSTD &&
+             decompress_zstd(file, section, compression.ch_size))
+        header.sh_flags &= ~(uint64_t)SHF_COMPRESSED;
+    else
+        return;
+    gelf_update_shdr(section, &header);
+}
+
+Dwarf *dwarf_file_load(struct dwarf_file *file, enum dwarf_part part) {
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(file->source.elf, section));)
+        prepare_section(file, section, part);
+    file->dwarf = dwarf_begin_elf(file->source.elf, DWARF_C_READ, NULL);
+    return file->dwarf;
+}

@@ -1,0 +1,314 @@
+#include "analyzer/unwind/unwind.h"
+
+#include "analyzer/unwind/frame.h"
+#include "analyzer/unwind/rule_store.h"
+#include "analyzer/unwind/stack_extents.h"
+#include "src/parse.h"
+
+#define RECENT_RULES (1 << 13)
+// More than fit in the largest copy; it ends a loop of forged signal frames.
+#define MAX_FRAMES 16384
+// kernel.perf_event_max_stack, unless it was changed.
+#define DEFAULT_MAX_STACK 127
+
+struct unwind_rules {
+    const char *arch;
+    struct rule_store *store;
+    pthread_mutex_t lock;
+    struct stack_extents extents; // Of the unwinders that were destroyed.
+};
+
+struct recent_rule {
+    const void *layout;
+    uint64_t address;
+    const struct rule *rule;
+};
+
+struct unwinder {
+    struct unwind_rules *rules;
+    const struct machine *machines[PERF_SAMPLE_REGS_ABI_64 + 1];
+    u64_vector chain;
+    struct stack_extents extents;
+
+    // Of the current sample:
+    const struct sample *sample;
+    struct address_space_view space;
+    struct words recorded; // The user part of its own chain: the pc, and return addresses.
+    struct frame frame;
+
+    struct recent_rule recent[2][RECENT_RULES]; // By word size.
+};
+
+struct unwind_rules *unwind_rules_create(struct binaries *binaries, const struct trace *trace) {
+    struct unwind_rules *rules = allocate_zeroed(1, sizeof *rules);
+    rules->arch = trace_property(trace, "arch");
+    rules->store = rule_store_create(binaries);
+    pthread_mutex_init(&rules->lock, NULL);
+    return rules;
+}
+
+void unwind_rules_destroy(struct unwind_rules *rules) {
+    if (!rules)
+        return;
+    rule_store_destroy(rules->store);
+    stack_extents_deinit(&rules->extents);
+    free(rules);
+}
+
+struct unwinder *unwinder_create(struct unwind_rules *rules) {
+    struct unwinder *unwinder = allocate_zeroed(1, sizeof *unwinder);
+    unwinder->rules = rules;
+    for (size_t abi = 0; abi < ARRAY_SIZE(unwinder->machines); abi++)
+        unwinder->machines[abi] = machine_find(rules->arch, abi);
+    return unwinder;
+}
+
+void unwinder_destroy(struct unwinder *unwinder) {
+    if (!unwinder)
+        return;
+    pthread_mutex_lock(&unwinder->rules->lock);
+    stack_extents_merge(&unwinder->rules->extents, &unwinder->extents);
+    pthread_mutex_unlock(&unwinder->rules->lock);
+    stack_extents_deinit(&unwinder->extents);
+    vector_deinit(&unwinder->chain);
+    free(unwinder);
+}
+
+uint32_t unwind_advised_copy_size(const struct unwind_rules *rules) {
+    return stack_extents_copy_size(&rules->extents);
+}
+
+static bool is_marker(uint64_t word) {
+    return word >= (uint64_t)PERF_CONTEXT_MAX;
+}
+
+bool chain_reached_depth_limit(const struct event *event, struct words chain) {
+    size_t limit = event->attr.sample_max_stack ? event->attr.sample_max_stack : DEFAULT_MAX_STACK;
+    size_t depth = 0;
+    for (size_t i = 0; chain.count >= limit && i < chain.count; i++)
+        depth += !is_marker(chain.items[i]);
+    return depth == limit;
+}
+
+static struct placement placement_at(const struct unwinder *unwinder, uint64_t address) {
+    return unwinder->space.find(unwinder->space.layout, address);
+}
+
+// NULL where no code is mapped.
+static inline const struct rule *rule_at(struct unwinder *unwinder, uint64_t address) {
+    const struct machine *machine = unwinder->frame.machine;
+    const void *layout = unwinder->space.layout;
+    struct recent_rule *recent =
+        &unwinder->recent[machine->word_size == 4]
+                         [hash_u64(address ^ (uintptr_t)layout << 16) % RECENT_RULES];
+    if (recent->address == address && recent->layout == layout)
+        return recent->rule;
+    struct placement place = placement_at(unwinder, address);
+    *recent = (struct recent_rule){layout, address};
+    if (place.binary)
+        recent->rule =
+            rule_store_find(unwinder->rules->store, machine, place.binary, address - place.bias);
+    return recent->rule;
+}
+
+// A call may be the last instruction of its function, so it is the call that is looked up.
+static inline const struct rule *rule_of_frame(struct unwinder *unwinder) {
+    return rule_at(unwinder, frame_pc(&unwinder->frame) - !unwinder->frame.pc_is_exact);
+}
+
+// aarch64 signs a return address in the bits above the address space, whose size no trace tells.
+static uint64_t without_signature(struct unwinder *unwinder, uint64_t address) {
+    static const uint8_t address_bits[] = {52, 48, 47, 42, 39};
+    for (size_t i = 0; i < ARRAY_SIZE(address_bits); i++) {
+        uint64_t plain = address & ((UINT64_C(1) << address_bits[i]) - 1);
+        if (rule_at(unwinder, plain - 1))
+            return plain;
+    }
+    return address;
+}
+
+static bool has_tables(const struct rule *rule) {
+    return rule->kind != RULE_UNCOVERED && rule->kind != RULE_NO_TABLES;
+}
+
+// Without tables, as in some kernels' vdso, the link register may be left over from a call that
+// the function made itself. Then it cannot lead into another binary.
+static bool link_leads_to_caller(struct unwinder *unwinder) {
+    const struct frame *frame = &unwinder->frame;
+    uint8_t link = frame->machine->link;
+    if (!frame->pc_is_exact || !register_is_known(&frame->registers, link))
+        return false;
+    uint64_t caller = without_signature(unwinder, frame->registers.value[link]), saved;
+    if (frame_read(frame, frame_record(frame) + 8, &saved) &&
+        without_signature(unwinder, saved) == caller)
+        return false;
+    struct binary *binary = placement_at(unwinder, caller).binary;
+    return binary && binary != placement_at(unwinder, frame_pc(frame)).binary;
+}
+
+static enum step step(struct unwinder *unwinder, const struct rule *rule) {
+    struct frame *frame = &unwinder->frame;
+    if (frame->machine->link == NO_REGISTER)
+        return frame_step(frame, rule);
+    enum step result = STEP_TAKEN;
+    if (!has_tables(rule) && link_leads_to_caller(unwinder))
+        frame_step_by_link(frame);
+    else
+        result = frame_step(frame, rule);
+    if (result == STEP_TAKEN)
+        frame->registers.value[frame->machine->pc] = without_signature(unwinder, frame_pc(frame));
+    return result;
+}
+
+// Entry code clears the frame pointer. So may any other code, in a file that we know nothing of.
+static bool is_outermost(const struct frame *frame, const struct rule *rule, bool came_by_record) {
+    if (has_tables(rule))
+        return rule->kind == RULE_OUTERMOST;
+    uint8_t fp = frame->machine->fp;
+    return register_is_known(&frame->registers, fp) && !frame->registers.value[fp] &&
+           (came_by_record || (rule->kind == RULE_UNCOVERED && !frame->pc_is_exact));
+}
+
+// The C library's callers of main and of a thread's function, where a chain of frame pointers
+// usually ends. In a stripped library they have no names.
+static bool starts_thread(const struct unwinder *unwinder, uint64_t address) {
+    struct placement place = placement_at(unwinder, address);
+    struct function function;
+    if (binary_find_function(place.binary, address - place.bias, 0, &function) && function.name)
+        return strstr(function.name, "libc_start_") || strcmp(function.name, "start_thread") == 0;
+    const char *name = binary_name(place.binary);
+    return has_prefix(name, "libc.so") || has_prefix(name, "libc-") || has_prefix(name, "ld-musl");
+}
+
+// The place in the recorded chain of the return address in the current frame record; 0 if the
+// kernel did not come by that record.
+static size_t find_recorded_caller(const struct unwinder *unwinder, uint64_t first_record) {
+    uint64_t wanted = frame_record(&unwinder->frame), record = first_record;
+    for (size_t index = 1; wanted && index < unwinder->recorded.count; index++) {
+        if (record == wanted)
+            return index;
+        if (!frame_read(&unwinder->frame, record, &record))
+            break;
+    }
+    return 0;
+}
+
+// Appends the callers that the kernel found by frame pointers, and marks the gap after any
+// function that keeps none. False if they do not reach the start of the thread.
+static bool follow_recorded_chain(struct unwinder *unwinder, const struct rule *rule,
+                                  uint64_t first_record) {
+    size_t first = find_recorded_caller(unwinder, first_record), index = first;
+    if (!first)
+        return false;
+    bool adjacent = frame_owns_record(&unwinder->frame, rule);
+    for (; index < unwinder->recorded.count; index++) {
+        uint64_t address = unwinder->recorded.items[index];
+        if (!(rule = rule_at(unwinder, address - 1)))
+            break;
+        if (!adjacent)
+            vector_push(&unwinder->chain, CONTEXT_TRUNCATED);
+        vector_push(&unwinder->chain, address);
+        adjacent = rule_keeps_record(unwinder->frame.machine, rule);
+        if (rule->kind == RULE_OUTERMOST || (!adjacent && starts_thread(unwinder, address - 1)))
+            return true;
+    }
+    return index > first && adjacent &&
+           !chain_reached_depth_limit(unwinder->sample->origin.event, unwinder->sample->chain);
+}
+
+enum ending {
+    ENDING_WHOLE,
+    ENDING_BROKEN,
+    ENDING_OUTSIDE_COPY
+};
+
+// Appends the current frame and its callers.
+static enum ending walk(struct unwinder *unwinder) {
+    struct frame *frame = &unwinder->frame;
+    uint64_t first_record = frame_record(frame);
+    const struct rule *rule = rule_of_frame(unwinder);
+    bool came_by_record = false;
+    vector_push(&unwinder->chain, (uint64_t)PERF_CONTEXT_USER);
+    vector_push(&unwinder->chain, frame_pc(frame));
+    while (rule && unwinder->chain.count < MAX_FRAMES) {
+        if (is_outermost(frame, rule, came_by_record))
+            return ENDING_WHOLE;
+        enum step result = step(unwinder, rule);
+        if (result != STEP_TAKEN) {
+            if (follow_recorded_chain(unwinder, rule, first_record))
+                return ENDING_WHOLE;
+            return result == STEP_OUTSIDE_COPY ? ENDING_OUTSIDE_COPY : ENDING_BROKEN;
+        }
+        if (!frame_pc(frame) && has_tables(rule))
+            return ENDING_WHOLE;
+        came_by_record = !has_tables(rule);
+        if (!(rule = rule_of_frame(unwinder)))
+            break;
+        // A handler returns to the start of the code that ends a signal, which called nothing.
+        if (frame->pc_is_exact || rule->is_signal_frame)
+            vector_push(&unwinder->chain, (uint64_t)PERF_CONTEXT_USER);
+        vector_push(&unwinder->chain, frame_pc(frame));
+    }
+    return ENDING_BROKEN;
+}
+
+// Begins the result with the kernel's frames, and sets the recorded user frames aside.
+static void split_recorded_chain(struct unwinder *unwinder, struct words chain) {
+    unwinder->chain.count = 0;
+    unwinder->recorded = (struct words){0};
+    for (size_t i = 0; i < chain.count && chain.items[i] != CONTEXT_USER_DEFERRED; i++) {
+        if (chain.items[i] == (uint64_t)PERF_CONTEXT_USER) {
+            unwinder->recorded = (struct words){chain.items + i + 1, chain.count - i - 1};
+            return;
+        }
+        vector_push(&unwinder->chain, chain.items[i]);
+    }
+}
+
+static bool begin_frame(struct unwinder *unwinder, const struct sample *sample) {
+    struct frame *frame = &unwinder->frame;
+    frame->machine = sample->register_abi < ARRAY_SIZE(unwinder->machines)
+                         ? unwinder->machines[sample->register_abi]
+                         : NULL;
+    if (!frame->machine ||
+        !registers_load(frame->machine, sample->origin.event->attr.sample_regs_user,
+                        sample->registers, &frame->registers))
+        return false;
+    frame->stack = sample->stack;
+    frame->stack_address = frame_sp(frame);
+    frame->pc_is_exact = frame->sp_is_exact = true;
+    return true;
+}
+
+static void note_extent(struct unwinder *unwinder, enum ending ending) {
+    const struct frame *frame = &unwinder->frame;
+    const struct sample *sample = unwinder->sample;
+    // The kernel stops early at a page that is not in memory, whatever size it was given.
+    bool was_cut = ending == ENDING_OUTSIDE_COPY &&
+                   sample->stack.size >= sample->origin.event->attr.sample_stack_user;
+    if (was_cut || ending == ENDING_WHOLE)
+        stack_extents_add(&unwinder->extents, sample->origin.tid, frame->stack_address,
+                          was_cut ? frame->wanted_address : frame_sp(frame), was_cut);
+}
+
+struct words unwind_sample(struct unwinder *unwinder, const struct sample *sample,
+                           struct address_space_view space) {
+    if (!(sample->origin.event->attr.sample_type & PERF_SAMPLE_STACK_USER))
+        return sample->chain;
+    unwinder->sample = sample;
+    unwinder->space = space;
+    split_recorded_chain(unwinder, sample->chain);
+    enum ending ending = ENDING_BROKEN;
+    if (begin_frame(unwinder, sample)) {
+        ending = walk(unwinder);
+        note_extent(unwinder, ending);
+    } else if (unwinder->recorded.count) {
+        return sample->chain;
+    } else if (sample->cpumode == PERF_RECORD_MISC_USER) {
+        vector_push(&unwinder->chain, (uint64_t)PERF_CONTEXT_USER);
+        vector_push(&unwinder->chain, sample->ip);
+    }
+    if (ending != ENDING_WHOLE)
+        vector_push(&unwinder->chain, CONTEXT_TRUNCATED);
+    return (struct words){(const packed_u64 *)unwinder->chain.items, unwinder->chain.count};
+}
