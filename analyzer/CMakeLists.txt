@@ -2,3 +2,9 @@
 add_subdirectory(symbols)
 add_subdirectory(source)
 add_subdirectory(unwind)
+add_subdirectory(replay)
+add_subdirectory(hist)
+add_subdirectory(output)
+add_subdirectory(views)
+
+cg_layer(cg_analyzer cg_views)

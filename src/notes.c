@@ -1,7 +1,5 @@
 #include "src/notes.h"
 
-#include <string.h>
-
 #include "src/error.h"
 
 // A badly damaged trace could otherwise give a line for each chunk.
@@ -18,10 +16,7 @@ void notes_add(struct notes *notes, const char *format, ...) {
     va_end(arguments);
 
     pthread_mutex_lock(&notes->lock);
-    bool wanted = notes->lines.count < MAX_NOTES;
-    vector_for_each (known, &notes->lines)
-        wanted = wanted && strcmp(*known, line) != 0;
-    if (wanted)
+    if (notes->lines.count < MAX_NOTES && !string_vector_has(&notes->lines, line))
         vector_push(&notes->lines, line);
     else
         free(line);

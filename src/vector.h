@@ -51,6 +51,7 @@ typedef VECTOR(uint64_t) u64_vector;
 typedef VECTOR(char *) string_vector;
 
 void string_vector_deinit(string_vector *strings);
+bool string_vector_has(const string_vector *strings, const char *wanted);
 
 NEVER_NULL static inline void *vector_grown(void *items, size_t *capacity, size_t wanted,
                                             size_t item_size) {

@@ -1,0 +1,89 @@
+// Gathers what the workers have added up into one table of entries for each event.
+#include "analyzer/hist/counts.h"
+
+static void merge_totals(struct hist *hist, const struct worker_counts *counts) {
+    for (size_t i = 0; i < counts->totals.count; i++) {
+        amount_add(&hist->tables.items[i].all, counts->totals.items[i].all);
+        amount_add(&hist->tables.items[i].kept, counts->totals.items[i].kept);
+        amount_add(&hist->tables.items[i].idle, counts->totals.items[i].idle);
+    }
+    hist->flaws.kept += counts->flaws.kept;
+    hist->flaws.truncated += counts->flaws.truncated;
+    hist->flaws.unmapped += counts->flaws.unmapped;
+    hist->flaws.with_callers += counts->flaws.with_callers;
+    map_for_each (slot, &counts->flaws.unnamed)
+        map_add(&hist->flaws.unnamed, slot->key, slot->value);
+}
+
+static void merge_entry(struct hist *hist, uint32_t id) {
+    const uint64_t *key = (const uint64_t *)interned_key(hist->counts->entries, id).bytes;
+    struct hist_entry entry = {.values = key + 1, .id = id};
+    for (unsigned i = 0; i < hist->workers->count; i++) {
+        const struct worker_counts *counts = &hist->counts->workers[i];
+        if (id >= counts->tallies.count)
+            continue;
+        amount_add(&entry.self, counts->tallies.items[id].self);
+        entry.children += counts->tallies.items[id].children;
+        entry.places |= counts->tallies.items[id].places;
+    }
+    struct hist_table *table =
+        &hist->tables.items[map_get(&hist->counts->table_by_event, key[0]) - 1];
+    if (threshold_admits(hist->options.limit, hist_entry_weight(hist, &entry), table->whole))
+        vector_push(&table->entries, entry);
+}
+
+static void gather_links(struct hist *hist) {
+    struct hist_counts *counts = hist->counts;
+    size_t entries = interner_count(counts->entries);
+    size_t *ends = counts->first_link = allocate_zeroed(entries + 1, sizeof *ends);
+    for (unsigned i = 0; i < hist->workers->count; i++)
+        vector_for_each (link, &counts->workers[i].links)
+            ends[link->entry]++;
+    for (size_t entry = 1; entry <= entries; entry++)
+        ends[entry] += ends[entry - 1];
+    // Filling each entry's links from the back turns its end into its start.
+    counts->links = reallocate(NULL, ends[entries], sizeof *counts->links);
+    for (unsigned i = 0; i < hist->workers->count; i++) {
+        vector_for_each (link, &counts->workers[i].links)
+            counts->links[--ends[link->entry]] = pair_key(link->path, link->position);
+        worker_counts_deinit(&counts->workers[i]);
+    }
+}
+
+void hist_collapse(struct hist *hist) {
+    progress_begin(hist->workers->progress, "Collapsing entries", 0);
+    for (unsigned i = 0; i < hist->workers->count; i++)
+        merge_totals(hist, &hist->counts->workers[i]);
+    vector_for_each (table, &hist->tables)
+        table->whole = hist->options.relative ? table->kept.weight : table->all.weight;
+    for (uint32_t id = 0; id < interner_count(hist->counts->entries); id++)
+        merge_entry(hist, id);
+    gather_links(hist);
+}
+
+void hist_entry_chains(const struct hist *hist, const struct hist_entry *entry,
+                       chain_vector *chains) {
+    const struct hist_counts *counts = hist->counts;
+    size_t first = counts->first_link[entry->id];
+    chains->count = counts->first_link[entry->id + 1] - first;
+    vector_reserve(chains, chains->count);
+    for (size_t i = 0; i < chains->count; i++) {
+        uint32_t path = (uint32_t)(counts->links[first + i] >> 32);
+        uint32_t position = (uint32_t)counts->links[first + i];
+        struct span key = interned_key(counts->paths, path);
+        const frame_id *frames = (const frame_id *)key.bytes + 1;
+        uint32_t depth = (uint32_t)(key.size / sizeof *frames) - 1;
+        const struct path_amount *amount = interned_payload(counts->paths, path);
+        struct chain chain = {frames + position,
+                              depth - position,
+                              1,
+                              position == 0,
+                              {amount->weight, amount->samples}};
+        if (hist->options.paths_from_root) {
+            chain.length = position ? position + 1 : depth;
+            chain.first = frames + chain.length - 1;
+            chain.step = -1;
+        }
+        chains->items[i] = chain;
+    }
+}

@@ -1,0 +1,160 @@
+#include "analyzer/hist/folded.h"
+
+#include "src/escape.h"
+
+// Lines sort as their tokens do. Each name is two tokens: at the end of a line, and before a ';'.
+// Other names can sort between the two: "a" < "a.part.0" < "a;".
+struct token {
+    struct span text;
+    uint32_t frame;
+    bool goes_on;
+};
+
+struct folding {
+    struct folded *folded;
+    const struct hist *hist;
+    const struct hist_table *table;
+    struct tree_rules rules;
+    uint32_t *ranks[2]; // By whether the line goes on, then by frame.
+};
+
+void append_folded_name(struct buffer *out, const char *name) {
+    size_t start = out->size;
+    escape_for_terminal(out, *name ? name : "[unknown]");
+    for (size_t i = start; i < out->size; i++)
+        if (out->bytes[i] == ';')
+            out->bytes[i] = ':';
+}
+
+static int compare_tokens(const void *left, const void *right) {
+    struct span a = ((const struct token *)left)->text, b = ((const struct token *)right)->text;
+    int order = memcmp(a.bytes, b.bytes, min_u64(a.size, b.size));
+    return order ? order : compare_u64(a.size, b.size);
+}
+
+static void rank_frames(struct folding *folding) {
+    const struct catalog *catalog = folding->hist->catalog;
+    struct folded *folded = folding->folded;
+    size_t count = interner_count(catalog->frames);
+    AUTO_VECTOR VECTOR(struct token) tokens = {0};
+    CLEANUP(buffer_deinit) struct buffer text = {0};
+    folded->texts = arena_allocate(&folded->storage, count * sizeof *folded->texts);
+    for (frame_id frame = 0; frame < count; frame++) {
+        text.size = 0;
+        append_folded_name(&text, catalog_name(catalog, folding->rules.labels[frame]));
+        buffer_append_char(&text, ';');
+        const uint8_t *bytes = arena_copy(&folded->storage, text.bytes, text.size);
+        folded->texts[frame] = (struct span){bytes, text.size};
+        vector_push(&tokens, (struct token){{bytes, text.size - 1}, frame, false});
+        vector_push(&tokens, (struct token){{bytes, text.size}, frame, true});
+    }
+    vector_sort(&tokens, compare_tokens);
+    for (size_t i = 0; i < ARRAY_SIZE(folding->ranks); i++)
+        folding->ranks[i] = arena_allocate(&folded->storage, count * sizeof(uint32_t));
+    uint32_t rank = 0;
+    vector_for_each (token, &tokens) {
+        rank += token == tokens.items || compare_tokens(token - 1, token) != 0;
+        folding->ranks[token->goes_on][token->frame] = rank;
+    }
+}
+
+// The chains at these places agree in their first `depth` frames, and go on after them.
+static void sort_lines(const struct folding *folding, const struct chain *chains,
+                       struct keyed *places, size_t count, size_t depth, chain_vector *lines) {
+    size_t common = chains_common_length(chains, places, count, depth, folding->ranks[true]);
+    depth = max_u64(depth + 1, common) - 1;
+    for (size_t i = 0; i < count; i++) {
+        const struct chain *chain = &chains[places[i].value];
+        places[i].key = chain->length > depth
+                            ? folding->ranks[chain->length > depth + 1][chain_frame(chain, depth)]
+                            : 0;
+    }
+    sort_keyed(places, count);
+    for (size_t first = 0, next; first < count; first = next) {
+        struct chain line = chains[places[first].value];
+        for (next = first + 1; next < count && places[next].key == places[first].key; next++)
+            amount_add(&line.amount, chains[places[next].value].amount);
+        if (next - first > 1 && line.length > depth + 1)
+            sort_lines(folding, chains, places + first, next - first, depth + 1, lines);
+        else
+            vector_push(lines, line);
+    }
+}
+
+static void prune(const struct folding *folding, chain_vector *chains) {
+    CLEANUP(arena_deinit) struct arena nodes = {0};
+    AUTO_VECTOR call_path_vector paths = {0};
+    call_tree_list_paths(&folding->rules,
+                         call_tree_build(&folding->rules, chains, folding->table->whole, &nodes),
+                         &paths);
+    chains->count = 0;
+    vector_for_each (path, &paths) {
+        vector_push(chains, path->node->chain);
+        vector_last(chains)->amount = path->share->all;
+    }
+}
+
+static struct error *fold_entry(struct hist_entry *entry, const struct hist_table *table,
+                                void *argument, unsigned worker) {
+    (void)worker;
+    const struct folding *folding = argument;
+    if (table != folding->table)
+        return NULL;
+    AUTO_VECTOR chain_vector chains = {0};
+    hist_entry_chains(folding->hist, entry, &chains);
+    if (folding->rules.options->mode != GRAPH_NONE)
+        prune(folding, &chains);
+    AUTO_FREE struct keyed *places = reallocate(NULL, chains.count, sizeof *places);
+    for (size_t i = 0; i < chains.count; i++)
+        places[i].value = i;
+    chain_vector *lines = &folding->folded->groups.items[entry - table->entries.items].lines;
+    vector_reserve(lines, chains.count);
+    if (chains.count)
+        sort_lines(folding, chains.items, places, chains.count, 0, lines);
+    return NULL;
+}
+
+static const char *prefix_of(const struct folding *folding, const struct hist_entry *entry) {
+    const struct sort_keys *keys = &folding->hist->options.keys;
+    CLEANUP(buffer_deinit) struct buffer prefix = {0};
+    CLEANUP(buffer_deinit) struct buffer value = {0};
+    for (size_t i = 0; i < keys->count; i++) {
+        value.size = 0;
+        sort_key_format(keys->items[i], folding->hist->catalog, entry->values[i], &value);
+        append_folded_name(&prefix, buffer_string(&value));
+        buffer_append_char(&prefix, ';');
+    }
+    return arena_copy_string(&folding->folded->storage, buffer_string(&prefix), prefix.size);
+}
+
+static int compare_groups(const void *left, const void *right) {
+    return strcmp(((const struct folded_group *)left)->prefix,
+                  ((const struct folded_group *)right)->prefix);
+}
+
+struct error *folded_init(struct folded *folded, struct hist *hist, const struct hist_table *table,
+                          const struct graph_options *graph) {
+    *folded = (struct folded){0};
+    if (!table->entries.count)
+        return NULL;
+    struct graph_options pruning = *graph;
+    if (graph_is_flat(graph))
+        pruning.mode = GRAPH_ABSOLUTE;
+    AUTO_FREE name_id *labels = label_frames(hist->catalog, graph->by_line);
+    struct folding folding = {folded, hist, table, {&pruning, hist->catalog, labels}};
+    progress_begin(hist->workers->progress, "Sorting names", 0);
+    rank_frames(&folding);
+    vector_cover(&folded->groups, table->entries.count - 1);
+    RETURN_IF_ERROR(hist_resort(hist, "Folding stacks", fold_entry, &folding));
+    for (size_t i = 0; i < table->entries.count; i++)
+        folded->groups.items[i].prefix = prefix_of(&folding, &table->entries.items[i]);
+    vector_sort(&folded->groups, compare_groups);
+    return NULL;
+}
+
+void folded_deinit(struct folded *folded) {
+    vector_for_each (group, &folded->groups)
+        vector_deinit(&group->lines);
+    vector_deinit(&folded->groups);
+    arena_deinit(&folded->storage);
+}

@@ -1,0 +1,185 @@
+#include "analyzer/options.h"
+
+#include <unistd.h>
+
+#include "analyzer/views/views.h"
+#include "src/parse.h"
+
+#define FIELD(name) offsetof(struct settings, name)
+#define ALL_SETTINGS 0
+
+static const char *const format_names[] = {
+    [FORMAT_TEXT] = "text",
+    [FORMAT_CSV] = "csv",
+    [FORMAT_JSON] = "json",
+    [FORMAT_FOLDED] = "folded",
+};
+
+static struct error *add_trace(void *settings, const char *path) {
+    vector_push(&((struct settings *)settings)->traces, path);
+    return NULL;
+}
+
+static struct error *set_format(void *field, const char *name) {
+    size_t index;
+    RETURN_IF_ERROR(parse_choice("format", name, format_names, &index));
+    *(enum format *)field = (enum format)index;
+    return NULL;
+}
+
+static struct error *add_sort_keys(void *field, const char *list) {
+    return sort_keys_add(field, list);
+}
+
+static struct error *set_graph(void *field, const char *list) {
+    return graph_options_parse(list, field);
+}
+
+static struct error *set_percent_limit(void *field, const char *text) {
+    struct settings *settings = field;
+    RETURN_IF_ERROR(threshold_parse(text, &settings->percent_limit));
+    settings->graph.threshold = settings->percent_limit;
+    return NULL;
+}
+
+static struct error *set_percentage(void *field, const char *name) {
+    static const char *const names[] = {"absolute", "relative"};
+    size_t index;
+    RETURN_IF_ERROR(parse_choice("kind of percentage", name, names, &index));
+    *(bool *)field = index;
+    return NULL;
+}
+
+static struct error *add_cgroups(void *field, const char *list) {
+    return task_filter_add_cgroups(field, list);
+}
+
+static struct error *set_time_filter(void *field, const char *text) {
+    return time_filter_parse(text, field);
+}
+
+static struct error *add_pattern(void *field, const char *text) {
+    return pattern_vector_add(field, text);
+}
+
+static struct error *refuse_zero(struct error *error, const void *field) {
+    return error || *(const uint64_t *)field ? error : error_wrong_call("it must be above 0");
+}
+
+static struct error *set_interval(void *field, const char *text) {
+    return refuse_zero(set_milliseconds(field, text), field);
+}
+
+static struct error *set_depth(void *field, const char *text) {
+    return refuse_zero(parse_number(text, UINT32_MAX, field), field);
+}
+
+static struct error *set_jobs(void *field, const char *text) {
+    return refuse_zero(parse_number(text, MAX_WORKERS, field), field);
+}
+
+static const struct command_option options[] = {
+    {"input", 'i', "TRACE", add_trace, ALL_SETTINGS, "A trace, as when it stands alone"},
+    {"output", 'o', "FILE", set_string, FIELD(output_path), "Write the result to FILE"},
+    {"format", 0, "FORMAT", set_format, FIELD(format), "text, csv, json or folded"},
+    {"sort", 's', "KEYS", add_sort_keys, FIELD(keys), "What makes a row; default comm,dso,symbol"},
+    {"event", 'e', "EVENTS", add_strings, FIELD(selection.events), "Weigh these sampled events"},
+    {"children", 0, NULL, set_true, FIELD(children), "Also show inclusive weight"},
+    {"no-children", 0, NULL, set_false, FIELD(children), "Show only self weight (the default)"},
+    {"call-graph", 'g', "[MODE][,PCT][,ORDER]", set_graph, FIELD(graph),
+     "Call graphs: fractal, graph, flat or none; caller or callee", reads_as_graph_options},
+    {"inline", 0, NULL, set_true, FIELD(inlines), "Give inlined functions frames of their own"},
+    {"no-inline", 0, NULL, set_false, FIELD(inlines), "Leave them in their callers (the default)"},
+    {"max-stack", 0, "N", set_depth, FIELD(max_stack), "Keep only the N innermost frames"},
+
+    {"pid", 'p', "PIDS", add_ids, FIELD(tasks.pids), "Only these processes"},
+    {"tid", 't', "TIDS", add_ids, FIELD(tasks.tids), "Only these threads"},
+    {"cpu", 'C', "CPUS", add_cpus, FIELD(selection.cpus), "Only these CPUs, such as 0,2-3"},
+    {"cgroup", 'G', "CGROUPS", add_cgroups, FIELD(tasks), "Only these cgroups and those below"},
+    {"comms", 0, "NAMES", add_strings, FIELD(tasks.comms), "Only threads with these names"},
+    {"dsos", 0, "NAMES", add_strings, FIELD(frames.dsos), "Only rows in these binaries"},
+    {"symbols", 'S', "NAMES", add_strings, FIELD(frames.symbols), "Only rows of these functions"},
+    {"time", 0, "A,B", set_time_filter, FIELD(selection.time),
+     "Only this time: seconds from the start, epoch seconds or ISO 8601"},
+    {"focus", 0, "REGEX", add_pattern, FIELD(frames.focus), "Only stacks with a matching frame"},
+    {"ignore", 0, "REGEX", add_pattern, FIELD(frames.ignore), "No stacks with a matching frame"},
+    {"idle", 0, NULL, set_true, FIELD(idle), "Count the idle task's samples"},
+
+    {"percent-limit", 0, "PCT", set_percent_limit, ALL_SETTINGS,
+     "Hide rows and branches below PCT"},
+    {"percentage", 0, "KIND", set_percentage, FIELD(relative),
+     "Shares of all weight (absolute) or of what the filters keep (relative)"},
+    {"hierarchy", 0, NULL, set_true, FIELD(hierarchy), "Nest the rows, a level for each sort key"},
+    {"show-nr-samples", 'n', NULL, set_true, FIELD(shows_samples), "Add a column of sample counts"},
+    {"show-total-period", 0, NULL, set_true, FIELD(shows_weight), "Add a column of weights"},
+    {"time-quantum", 0, "MS", set_interval, FIELD(selection.time_slice_ns),
+     "The step of the sort key time; default 100"},
+
+    {"symfs", 0, "DIR", set_string, FIELD(symbols.symfs), "Look for binaries under DIR"},
+    {"debug-dir", 0, "DIR", add_strings, FIELD(symbols.debug_dirs), "Look for debug files in DIR"},
+    {"kallsyms", 0, "FILE", set_string, FIELD(symbols.kallsyms), "Take kernel names from FILE"},
+    {"debuginfod", 0, NULL, set_true, FIELD(symbols.debuginfod),
+     "Fetch missing files from $DEBUGINFOD_URLS"},
+
+    {"jobs", 'j', "N", set_jobs, FIELD(jobs), "Workers; default one for each CPU"},
+    {"progress", 0, NULL, set_true, FIELD(progress), "Show progress, even without a terminal"},
+    {"stdio", 0, NULL, set_true, FIELD(no_pager), "Use no pager"},
+};
+
+const struct command cganalyze_command = {
+    .name = "cganalyze",
+    .usage = "[VIEW] [TRACE...] [OPTIONS]",
+    .summary = "Tells what ran and what waited, from a cgrec trace or a perf.data.",
+    .examples = "  cganalyze trace.cgz --sort symbol\n"
+                "  cganalyze trace.cgz -g fractal,5\n"
+                "  cganalyze trace.cgz --format folded | flamegraph.pl > flame.svg\n",
+    .options = options,
+    .option_count = ARRAY_SIZE(options),
+};
+
+// A word is a view if it is the first to name one. A first word that names no file either, but
+// nearly names a view, is a misspelling.
+static struct error *take_word(struct settings *settings, const char *word) {
+    for (size_t i = 0; !settings->view && i < view_count; i++) {
+        if (strcmp(word, views[i].name) == 0) {
+            settings->view = &views[i];
+            return NULL;
+        }
+    }
+    const char *nearest = nearest_name(word, views, view_count, sizeof *views);
+    if (!settings->view && nearest && !strpbrk(word, "./") && access(word, F_OK) != 0)
+        return error_wrong_call("unknown view '%s'; did you mean '%s'?", word, nearest);
+    return add_trace(settings, word);
+}
+
+static struct error *check_combination(const struct settings *settings) {
+    const struct view *view = settings->view;
+    if (!(view->formats >> settings->format & 1))
+        return error_wrong_call("the %s view has no %s format", view->name,
+                                format_names[settings->format]);
+    if (settings->traces.count > view->most_traces)
+        return error_wrong_call("the %s view takes %zu trace%s, and was given %zu", view->name,
+                                view->most_traces, view->most_traces == 1 ? "" : "s",
+                                settings->traces.count);
+    if (settings->hierarchy && settings->children)
+        return error_wrong_call("--hierarchy and --children do not go together: inclusive weights "
+                                "do not add up to a level");
+    return NULL;
+}
+
+struct error *parse_settings(int argc, char **argv, struct settings *settings, bool *answered) {
+    CLEANUP(command_line_deinit) struct command_line line = {0};
+    RETURN_IF_ERROR(command_line_parse(&cganalyze_command, argc, argv, settings, &line));
+    *answered = line.answered;
+    if (line.answered)
+        return NULL;
+    vector_for_each (word, &line.words)
+        RETURN_IF_ERROR(take_word(settings, *word));
+    if (!settings->view)
+        settings->view = &views[0];
+    if (!settings->traces.count) {
+        bool only_perf_data = access("trace.cgz", F_OK) != 0 && access("perf.data", F_OK) == 0;
+        vector_push(&settings->traces, only_perf_data ? "perf.data" : "trace.cgz");
+    }
+    return check_combination(settings);
+}

@@ -1,0 +1,47 @@
+// Where results go: a file, a pipe, or a terminal with its pager. Renderers append to `text`, and
+// call output_end_line or output_spill often enough to keep it small.
+#pragma once
+
+#include <stdio.h>
+
+#include "src/buffer.h"
+#include "src/error.h"
+
+#define OUTPUT_SPILL_SIZE (64 * KIB)
+
+enum format {
+    FORMAT_TEXT,
+    FORMAT_CSV,
+    FORMAT_JSON,
+    FORMAT_FOLDED,
+};
+
+struct output {
+    struct buffer text;
+    int fd;
+    const char *path; // NULL for standard output.
+    FILE *pager;
+    bool colour;
+    unsigned width; // Of the terminal; 0 if there is none.
+    int failure;    // The errno of the first write that failed.
+};
+
+// `path` may be NULL or "-". A pager starts only on a terminal.
+MUST_CHECK struct error *output_open(struct output *output, const char *path, bool may_page);
+// Writes the rest, waits for the pager, and tells whether all was written.
+MUST_CHECK struct error *output_close(struct output *output);
+
+void output_flush(struct output *output);
+
+static inline void output_spill(struct output *output) {
+    if (output->text.size >= OUTPUT_SPILL_SIZE)
+        output_flush(output);
+}
+
+static inline void output_end_line(struct output *output) {
+    buffer_append_char(&output->text, '\n');
+    output_spill(output);
+}
+
+// A whole line, with control characters escaped.
+void output_line(struct output *output, const char *format, ...) PRINTF_LIKE(2, 3);

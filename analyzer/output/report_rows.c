@@ -1,0 +1,181 @@
+#include "analyzer/output/report_rows.h"
+
+#include "analyzer/output/graph_text.h"
+#include "analyzer/output/values.h"
+
+#define HIERARCHY_INDENT 3
+
+struct graph_follower {
+    const struct report_layout *layout;
+    const struct hist_table *table;
+    const hierarchy_row_vector *hierarchy; // NULL if the rows are the entries.
+};
+
+static void add_key_column(struct table *table, const struct sort_key *key) {
+    static const enum column_kind kinds[] = {
+        [KEY_NAME] = COLUMN_TEXT, [KEY_ID] = COLUMN_ID, [KEY_TIME] = COLUMN_NUMBER};
+    table_add_column(table, key->name, key->title, kinds[key->kind]);
+}
+
+void add_sort_key_columns(struct table *table, const struct sort_keys *keys) {
+    for (size_t i = 0; i < keys->count; i++)
+        add_key_column(table, keys->items[i]);
+}
+
+static void add_key_cell(struct table *table, const struct hist *hist, size_t index,
+                         uint64_t value) {
+    enum key_kind kind = hist->options.keys.items[index]->kind;
+    if (kind == KEY_NAME)
+        table_text(table, catalog_name(hist->catalog, (name_id)value));
+    else if (kind == KEY_ID)
+        table_number(table, value);
+    else
+        table_decimal(table, (double)value / NS_PER_SECOND, 6);
+}
+
+void add_sort_key_cells(struct table *table, const struct hist *hist, const uint64_t *values) {
+    for (size_t i = 0; i < hist->options.keys.count; i++)
+        add_key_cell(table, hist, i, values[i]);
+}
+
+static const char *place_mark(const struct hist_entry *entry) {
+    if (entry->places == (ENTRY_IN_USER | ENTRY_IN_KERNEL))
+        return "[*] ";
+    return entry->places == ENTRY_IN_KERNEL ? "[k] " : "[.] ";
+}
+
+static void follow_with_graph(void *argument, size_t row, struct output *output) {
+    const struct graph_follower *follower = argument;
+    const struct sort_keys *keys = &follower->layout->hist->options.keys;
+    if (follower->hierarchy && follower->hierarchy->items[row].level + 1 < keys->count)
+        return;
+    const struct hist_entry *entry = follower->hierarchy ? follower->hierarchy->items[row].entry
+                                                         : &follower->table->entries.items[row];
+    name_id repeated = sort_keys_find(keys, "symbol") == 0 ? (name_id)entry->values[0] : NAME_NONE;
+    write_graph(output, &follower->layout->graphs->rules, entry->details, repeated);
+}
+
+static struct table *begin_text_table(struct output *output, struct graph_follower *follower) {
+    const struct report_layout *layout = follower->layout;
+    bool children = layout->hist->options.children;
+    struct table *table =
+        table_begin(output, FORMAT_TEXT,
+                    (struct table_style){.commented_titles = true,
+                                         .follow = layout->graphs ? follow_with_graph : NULL,
+                                         .argument = follower});
+    const struct column columns[] = {
+        {NULL, children ? "Children" : NULL, COLUMN_NUMBER},
+        {NULL, children ? "    Self" : "Overhead", COLUMN_NUMBER},
+        {NULL, layout->shows_samples ? "Samples" : NULL, COLUMN_COUNT},
+        {NULL, layout->shows_weight ? layout->weight_is_time ? "Time" : "Period" : NULL,
+         layout->weight_is_time ? COLUMN_DURATION : COLUMN_COUNT},
+    };
+    table_add_columns(table, columns, ARRAY_SIZE(columns));
+    return table;
+}
+
+static void add_text_figures(struct table *table, uint64_t children, struct amount self,
+                             uint64_t whole) {
+    table_share(table, children, whole);
+    table_share(table, self.weight, whole);
+    table_number(table, self.samples);
+    table_number(table, self.weight);
+}
+
+void write_report_text(struct output *output, const struct report_layout *layout,
+                       const struct hist_table *table) {
+    const struct hist *hist = layout->hist;
+    struct graph_follower follower = {layout, table};
+    struct table *rows = begin_text_table(output, &follower);
+    add_sort_key_columns(rows, &hist->options.keys);
+    int symbol_key = sort_keys_find(&hist->options.keys, "symbol");
+    CLEANUP(buffer_deinit) struct buffer symbol = {0};
+    vector_for_each (entry, &table->entries) {
+        add_text_figures(rows, entry->children, entry->self, table->whole);
+        for (size_t i = 0; i < hist->options.keys.count; i++) {
+            if ((int)i != symbol_key) {
+                add_key_cell(rows, hist, i, entry->values[i]);
+                continue;
+            }
+            symbol.size = 0;
+            buffer_append_string(&symbol, place_mark(entry));
+            buffer_append_string(&symbol, catalog_name(hist->catalog, (name_id)entry->values[i]));
+            table_text(rows, buffer_string(&symbol));
+        }
+    }
+    table_end(rows);
+}
+
+void write_report_hierarchy(struct output *output, const struct report_layout *layout,
+                            const struct hist_table *table, const hierarchy_row_vector *rows) {
+    const struct sort_keys *keys = &layout->hist->options.keys;
+    CLEANUP(buffer_deinit) struct buffer title = {0};
+    for (size_t i = 0; i < keys->count; i++)
+        buffer_format(&title, "%s%s", i ? " / " : "", keys->items[i]->title);
+    struct graph_follower follower = {layout, table, rows};
+    struct table *lines = begin_text_table(output, &follower);
+    table_add_column(lines, NULL, buffer_string(&title), COLUMN_TEXT);
+    CLEANUP(buffer_deinit) struct buffer value = {0};
+    vector_for_each (row, rows) {
+        add_text_figures(lines, 0, row->amount, table->whole);
+        value.size = 0;
+        buffer_repeat(&value, ' ', row->level * HIERARCHY_INDENT);
+        sort_key_format(keys->items[row->level], layout->hist->catalog,
+                        row->entry->values[row->level], &value);
+        table_text(lines, buffer_string(&value));
+    }
+    table_end(lines);
+}
+
+static void add_data_row(struct table *rows, const struct hist *hist,
+                         const struct hist_table *table, const struct hist_entry *entry,
+                         struct amount self, uint64_t children) {
+    table_text(rows, catalog_name(hist->catalog, table->event));
+    table_share(rows, self.weight, table->whole);
+    table_number(rows, self.weight);
+    table_number(rows, self.samples);
+    table_share(rows, children, table->whole);
+    table_number(rows, children);
+    add_sort_key_cells(rows, hist, entry->values);
+}
+
+static void add_path_rows(struct table *rows, const struct report_layout *layout,
+                          const struct hist_table *table, const struct hist_entry *entry) {
+    const struct entry_graph *graph = entry->details;
+    CLEANUP(buffer_deinit) struct buffer text = {0};
+    for (size_t i = 0; i < graph->path_count; i++) {
+        const struct call_path *path = &graph->paths[i];
+        add_data_row(rows, layout->hist, table, entry, path->share->self, path->share->all.weight);
+        text.size = 0;
+        append_joined_chain(&text, &layout->graphs->rules, &path->node->chain);
+        table_text(rows, buffer_string(&text));
+    }
+}
+
+void write_report_data(struct output *output, enum format format,
+                       const struct report_layout *layout) {
+    const struct hist *hist = layout->hist;
+    bool children = hist->options.children;
+    const struct column columns[] = {
+        {"event", NULL, COLUMN_TEXT},
+        {"self_pct", NULL, COLUMN_NUMBER},
+        {"self", NULL, COLUMN_COUNT},
+        {"samples", NULL, COLUMN_COUNT},
+        {children ? "children_pct" : NULL, NULL, COLUMN_NUMBER},
+        {children ? "children" : NULL, NULL, COLUMN_COUNT},
+    };
+    struct table *rows = table_begin(output, format, (struct table_style){0});
+    table_add_columns(rows, columns, ARRAY_SIZE(columns));
+    add_sort_key_columns(rows, &hist->options.keys);
+    if (layout->graphs)
+        table_add_column(rows, "path", NULL, COLUMN_TEXT);
+    vector_for_each (table, &hist->tables) {
+        vector_for_each (entry, &table->entries) {
+            if (layout->graphs)
+                add_path_rows(rows, layout, table, entry);
+            else
+                add_data_row(rows, hist, table, entry, entry->self, entry->children);
+        }
+    }
+    table_end(rows);
+}

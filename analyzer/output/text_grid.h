@@ -1,0 +1,33 @@
+// Cells of text, held until all are known, and then written in aligned columns.
+#pragma once
+
+#include "analyzer/output/table.h"
+
+struct grid_column {
+    const char *title;
+    bool is_text; // Aligned left, and shortened where the terminal is too narrow.
+    size_t width;
+};
+
+struct text_grid {
+    VECTOR(struct grid_column) columns;
+    struct buffer cells; // For each, its colour, its text and a NUL.
+    size_t cell_count;
+};
+
+enum colour {
+    COLOUR_NONE = 1,
+    COLOUR_GREEN,
+    COLOUR_RED,
+};
+
+// The colour that draws the eye to a share of this size.
+enum colour colour_of_share(double percent);
+void append_coloured(struct output *output, enum colour colour, const char *text);
+
+void text_grid_deinit(struct text_grid *grid);
+void text_grid_add_column(struct text_grid *grid, const char *title, bool is_text);
+// Escapes the text.
+void text_grid_add_cell(struct text_grid *grid, const char *text, enum colour colour);
+void text_grid_write(struct text_grid *grid, const struct table_style *style,
+                     struct output *output);

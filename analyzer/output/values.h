@@ -1,0 +1,24 @@
+// Single values, as each format spells them.
+#pragma once
+
+#include "src/buffer.h"
+
+// A short text that lasts to the end of the expression that made it.
+struct short_text {
+    char text[32];
+};
+
+// 1,234,567
+struct short_text grouped_number(uint64_t number);
+// 950 ns, 12.3 us, 4.56 ms, 7.89 s
+struct short_text readable_duration(uint64_t ns);
+
+// 0 where there is no whole.
+static inline double percent_of(uint64_t part, uint64_t whole) {
+    return whole ? 100.0 * (double)part / (double)whole : 0;
+}
+
+// Quoted where RFC 4180 asks for it, and with an apostrophe before what a spreadsheet would run.
+void append_csv_text(struct buffer *out, const char *text);
+// With its quotes. It is also safe inside an HTML script element.
+void append_json_string(struct buffer *out, const char *text);

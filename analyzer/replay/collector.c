@@ -1,0 +1,142 @@
+#include "analyzer/replay/collector.h"
+
+#include "analyzer/replay/raw_table.h"
+
+#define RECENT_CONTEXTS 256
+
+// All that tells two samples apart besides their addresses, as far as the question cares.
+struct raw_context {
+    const struct layout *layout;
+    uint64_t jit_time;
+    uint64_t cgroup;
+    uint64_t time;
+    name_id event;
+    name_id comm;
+    uint32_t pid;
+    uint32_t tid;
+    uint32_t cpu;
+    uint16_t cpumode;
+    uint16_t depth_limit;
+    uint64_t has_id_zero;
+};
+
+_Static_assert(sizeof(struct raw_context) == 64, "compared as bytes, so it has no padding");
+
+struct recent_context {
+    struct raw_context context;
+    uint32_t id_plus_one;
+};
+
+struct collector {
+    const struct replay *replay;
+    unsigned needs;
+    struct stack_sink sink;
+    unsigned worker;
+    uint64_t start_time;
+    struct resolver *resolver;
+    struct unwinder *unwinder;
+    struct raw_table table;
+    struct interner *contexts;
+    struct task_cache tasks;
+    struct recent_context recent[RECENT_CONTEXTS];
+};
+
+struct collector *collector_create(struct replay *replay, unsigned needs, struct stack_sink sink,
+                                   unsigned worker) {
+    struct collector *collector = allocate_zeroed(1, sizeof *collector);
+    collector->replay = replay;
+    collector->needs = needs;
+    collector->sink = sink;
+    collector->worker = worker;
+    collector->start_time = needs & NEED_TIME ? replay_span(replay).from : 0;
+    collector->resolver = resolver_create(replay, needs);
+    collector->unwinder = needs & NEED_CALLERS ? unwinder_create(replay->unwind_rules) : NULL;
+    collector->contexts = interner_create(0);
+    raw_table_init(&collector->table);
+    return collector;
+}
+
+void collector_destroy(struct collector *collector) {
+    if (!collector)
+        return;
+    resolver_destroy(collector->resolver);
+    unwinder_destroy(collector->unwinder);
+    interner_destroy(collector->contexts);
+    raw_table_deinit(&collector->table);
+    free(collector);
+}
+
+static void hand_over(struct collector *collector, const struct raw_entry *entry) {
+    const struct raw_context *raw =
+        (const struct raw_context *)interned_key(collector->contexts, entry->context).bytes;
+    struct raw_stack stack = {raw->layout,  raw->jit_time,
+                              entry->ip,    {entry->chain, entry->chain_length},
+                              raw->cpumode, raw->depth_limit};
+    struct stack_context context = {.event = raw->event,
+                                    .trace = collector->replay->name,
+                                    .comm = raw->comm,
+                                    .pid = raw->pid,
+                                    .tid = raw->tid,
+                                    .cpu = raw->cpu,
+                                    .time = raw->time};
+    if (collector->needs & NEED_CGROUP)
+        context.cgroup = history_cgroup_path(&collector->replay->history, raw->cgroup);
+    if (raw->has_id_zero)
+        identify_id_zero(collector->resolver, &stack, raw->cgroup, &context);
+    struct frame_list list = resolve_stack(collector->resolver, &stack);
+    collector->sink.add(collector->sink.argument, collector->worker,
+                        &(struct weighted_stack){
+                            &context, list.frames, list.depth, {entry->weight, entry->samples}});
+}
+
+void collector_flush(struct collector *collector) {
+    for (const struct raw_entry *entry = NULL; (entry = raw_table_next(&collector->table, entry));)
+        hand_over(collector, entry);
+    raw_table_clear(&collector->table);
+}
+
+static uint32_t context_id(struct collector *collector, const struct raw_context *context,
+                           uint32_t tid) {
+    struct recent_context *recent =
+        &collector->recent[(tid * 16 + context->event * 4 + context->cpumode) % RECENT_CONTEXTS];
+    if (!recent->id_plus_one || memcmp(&recent->context, context, sizeof *context) != 0)
+        *recent = (struct recent_context){
+            *context, intern(collector->contexts, context, sizeof *context, NULL) + 1};
+    return recent->id_plus_one - 1;
+}
+
+static uint64_t time_slice(const struct collector *collector, uint64_t time) {
+    uint64_t elapsed = max_u64(time, collector->start_time) - collector->start_time;
+    return elapsed - elapsed % collector->replay->selection->time_slice_ns;
+}
+
+void collector_add(void *argument, const struct sample *sample, name_id event, uint64_t weight) {
+    struct collector *collector = argument;
+    unsigned needs = collector->needs;
+    const struct record_origin *origin = &sample->origin;
+    const struct task *task =
+        task_cache_find(&collector->tasks, &collector->replay->history, origin);
+    struct raw_stack stack = {task->layout, task->jit_time, needs & NEED_LEAF ? sample->ip : 0};
+    if (needs & NEED_CALLERS || !origin->tid || (needs & NEED_LEAF && !sample->ip))
+        stack = raw_stack_of_sample(sample, task->layout, task->jit_time, collector->unwinder);
+    struct raw_context context = {
+        .layout = needs & NEED_LEAF ? task->layout : NULL,
+        .jit_time = needs & NEED_LEAF ? task->jit_time : 0,
+        .cgroup = needs & NEED_CGROUP || !origin->tid ? sample->cgroup : 0,
+        .time = needs & NEED_TIME ? time_slice(collector, origin->time) : 0,
+        .event = event,
+        .comm = needs & NEED_COMM ? task->comm : 0,
+        .pid = needs & NEED_PID ? origin->pid : 0,
+        .tid = needs & NEED_TID ? origin->tid : 0,
+        .cpu = needs & NEED_CPU ? origin->cpu : 0,
+        .cpumode = sample->cpumode,
+        .depth_limit = stack.depth_limit,
+        .has_id_zero = !origin->tid,
+    };
+    uint32_t id = context_id(collector, &context, origin->tid);
+    struct raw_entry *entry;
+    while (!(entry = raw_table_add(&collector->table, id, stack.ip, stack.chain)))
+        collector_flush(collector);
+    entry->weight += weight;
+    entry->samples++;
+}

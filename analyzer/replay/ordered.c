@@ -1,0 +1,144 @@
+#include "analyzer/replay/ordered.h"
+
+struct open_batch {
+    struct batch batch;
+    size_t chunk;
+    size_t next; // The first item not yet released.
+};
+
+// The next item of a batch, as the heap compares it.
+struct head {
+    uint64_t time;
+    size_t chunk;
+    struct open_batch *batch;
+};
+
+struct merge {
+    const struct trace *trace;
+    const struct ordered_pass *pass;
+    struct keyed *schedule; // The chunks, by their first time.
+    size_t window;
+    struct open_batch **slots; // For the chunks being decoded.
+    VECTOR(struct head) heap;
+    VECTOR(struct open_batch *) spare;
+};
+
+static void open_batch_destroy(struct open_batch *open) {
+    vector_deinit(&open->batch.order);
+    buffer_deinit(&open->batch.bytes);
+    free(open);
+}
+
+static struct error *decode_chunk(void *argument, size_t job, unsigned worker) {
+    struct merge *merge = argument;
+    struct open_batch *open = merge->slots[job % merge->window];
+    struct batch *batch = &open->batch;
+    open->chunk = merge->schedule[job].value;
+    open->next = batch->order.count = batch->bytes.size = 0;
+    merge->pass->decode(merge->pass->argument, open->chunk, worker, batch);
+    // Time never runs backwards for the consumer, whatever a chunk claims.
+    vector_for_each (item, &batch->order)
+        item->key = max_u64(item->key, merge->schedule[job].key);
+    sort_keyed(batch->order.items, batch->order.count);
+    return NULL;
+}
+
+static bool comes_before(const struct head *a, const struct head *b) {
+    return a->time != b->time ? a->time < b->time : a->chunk < b->chunk;
+}
+
+static void sift_up(struct head *heap, size_t place) {
+    struct head moved = heap[place];
+    for (; place && comes_before(&moved, &heap[(place - 1) / 2]); place = (place - 1) / 2)
+        heap[place] = heap[(place - 1) / 2];
+    heap[place] = moved;
+}
+
+// The earlier child of a place, or 0 if it has none.
+static size_t earlier_child(const struct head *heap, size_t count, size_t place) {
+    size_t child = 2 * place + 1;
+    if (child >= count)
+        return 0;
+    return child + (child + 1 < count && comes_before(&heap[child + 1], &heap[child]));
+}
+
+static void sift_down(struct head *heap, size_t count) {
+    struct head moved = heap[0];
+    size_t place = 0;
+    for (size_t child;
+         (child = earlier_child(heap, count, place)) && comes_before(&heap[child], &moved);
+         place = child)
+        heap[place] = heap[child];
+    heap[place] = moved;
+}
+
+// Releases the earliest batch's items for as long as it stays the earliest.
+static struct error *release_run(struct merge *merge, struct head limit) {
+    struct head *top = &merge->heap.items[0];
+    size_t rival = earlier_child(merge->heap.items, merge->heap.count, 0);
+    if (rival && comes_before(&merge->heap.items[rival], &limit))
+        limit = merge->heap.items[rival];
+    struct open_batch *open = top->batch;
+    const struct keyed *order = open->batch.order.items;
+    size_t first = open->next;
+    while (++open->next < open->batch.order.count) {
+        top->time = order[open->next].key;
+        if (!comes_before(top, &limit))
+            break;
+    }
+    if (open->next == open->batch.order.count) {
+        vector_push(&merge->spare, open);
+        *top = merge->heap.items[--merge->heap.count];
+    }
+    sift_down(merge->heap.items, merge->heap.count);
+    return merge->pass->consume(merge->pass->argument, order + first, open->next - first,
+                                open->batch.bytes.bytes);
+}
+
+static struct error *merge_chunk(void *argument, size_t job, unsigned worker) {
+    (void)worker;
+    struct merge *merge = argument;
+    struct open_batch **slot = &merge->slots[job % merge->window];
+    if ((*slot)->batch.order.count) {
+        vector_push(&merge->heap,
+                    (struct head){(*slot)->batch.order.items[0].key, (*slot)->chunk, *slot});
+        sift_up(merge->heap.items, merge->heap.count - 1);
+        *slot = merge->spare.count ? merge->spare.items[--merge->spare.count]
+                                   : allocate_zeroed(1, sizeof **slot);
+    }
+    struct head limit = {UINT64_MAX, SIZE_MAX};
+    if (job + 1 < merge->trace->chunks.count)
+        limit = (struct head){merge->schedule[job + 1].key, merge->schedule[job + 1].value};
+    while (merge->heap.count && comes_before(&merge->heap.items[0], &limit))
+        RETURN_IF_ERROR(release_run(merge, limit));
+    return NULL;
+}
+
+struct error *run_ordered_pass(struct trace *trace, const struct workers *workers,
+                               const struct ordered_pass *pass) {
+    trace_find_times(trace, workers);
+    size_t chunks = trace->chunks.count;
+    struct merge merge = {.trace = trace, .pass = pass, .window = 2 * (size_t)workers->count + 2};
+    merge.schedule = allocate_zeroed(chunks, sizeof *merge.schedule);
+    for (size_t i = 0; i < chunks; i++)
+        merge.schedule[i] = (struct keyed){trace->chunks.items[i].first_time, i};
+    sort_keyed(merge.schedule, chunks);
+    merge.slots = allocate_zeroed(merge.window, sizeof *merge.slots);
+    for (size_t i = 0; i < merge.window; i++)
+        merge.slots[i] = allocate_zeroed(1, sizeof **merge.slots);
+
+    struct error *error = workers_run_pipeline(workers, pass->phase, chunks, merge.window,
+                                               decode_chunk, merge_chunk, &merge);
+
+    for (size_t i = 0; i < merge.window; i++)
+        open_batch_destroy(merge.slots[i]);
+    vector_for_each (head, &merge.heap)
+        open_batch_destroy(head->batch);
+    vector_for_each (open, &merge.spare)
+        open_batch_destroy(*open);
+    vector_deinit(&merge.heap);
+    vector_deinit(&merge.spare);
+    free(merge.slots);
+    free(merge.schedule);
+    return error;
+}

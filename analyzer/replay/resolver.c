@@ -1,0 +1,288 @@
+#include "analyzer/replay/resolver.h"
+
+#include <inttypes.h>
+
+#include "analyzer/symbols/binary_elf.h"
+#include "src/parse.h"
+
+#define PLACE_CACHE_SIZE ((size_t)1 << 16)
+#define ROOT_CGROUP_ID 1
+
+// The frames at one offset of a binary.
+struct place {
+    struct binary *binary;
+    uint64_t offset;
+    uint64_t jit_time;
+    uint32_t count;
+    uint32_t frames; // The frame itself if it is alone, else an id in `inline_runs`.
+};
+
+// What is known of the function that begins at some offset.
+struct function_key {
+    struct binary *binary;
+    const char *name;
+    uint64_t offset;
+};
+
+struct resolver {
+    const struct replay *replay;
+    unsigned needs;
+    struct place *places;
+    struct interner *inline_runs;
+    struct interner *functions; // The payload is the name to show.
+    u32_vector dso_names;       // By the binary's number.
+    u32_vector frames;
+    u64_vector addresses;
+    struct buffer text;
+    struct resolver *namer; // Has the symbols that tell the idle task, whatever `needs` says.
+};
+
+struct resolver *resolver_create(const struct replay *replay, unsigned needs) {
+    struct resolver *resolver = allocate_zeroed(1, sizeof *resolver);
+    *resolver = (struct resolver){.replay = replay,
+                                  .needs = needs,
+                                  .places = allocate_zeroed(PLACE_CACHE_SIZE, sizeof(struct place)),
+                                  .inline_runs = interner_create(0),
+                                  .functions = interner_create(sizeof(name_id))};
+    return resolver;
+}
+
+void resolver_destroy(struct resolver *resolver) {
+    if (!resolver)
+        return;
+    resolver_destroy(resolver->namer);
+    free(resolver->places);
+    interner_destroy(resolver->inline_runs);
+    interner_destroy(resolver->functions);
+    vector_deinit(&resolver->dso_names);
+    vector_deinit(&resolver->frames);
+    vector_deinit(&resolver->addresses);
+    buffer_deinit(&resolver->text);
+    free(resolver);
+}
+
+static name_id dso_name(struct resolver *resolver, const struct binary *binary) {
+    vector_cover(&resolver->dso_names, binary_number(binary));
+    name_id *name = &resolver->dso_names.items[binary_number(binary)];
+    if (!*name)
+        *name = catalog_add_name(resolver->replay->catalog, binary_name(binary));
+    return *name;
+}
+
+static void name_function(struct resolver *resolver, const struct place *place,
+                          struct frame *frame) {
+    struct function function;
+    if (!binary_find_function(place->binary, place->offset, place->jit_time, &function))
+        function = (struct function){.offset = place->offset};
+    struct function_key key = {place->binary, function.name, function.offset};
+    name_id *name =
+        interned_payload(resolver->functions, intern(resolver->functions, &key, sizeof key, NULL));
+    if (!*name) {
+        resolver->text.size = 0;
+        function_display_name(place->binary, &function, &resolver->text);
+        *name = catalog_add_name(resolver->replay->catalog, buffer_string(&resolver->text));
+    }
+    frame->symbol = *name;
+    if (!function.name) {
+        frame->flags |= FRAME_UNNAMED;
+        frame->binary = place->binary;
+    }
+}
+
+// Code without lines is known by its function, so that it still makes rows that tell something.
+static void set_line(const struct catalog *catalog, const struct source_frame *source,
+                     struct frame *frame) {
+    frame->srcline = frame->symbol;
+    frame->srcfile = NAME_UNKNOWN;
+    if (!source || !source->file)
+        return;
+    frame->source_path = catalog_add_name(catalog, source->file);
+    frame->srcfile = catalog_add_name(catalog, basename(source->file));
+    frame->srcline =
+        catalog_format_name(catalog, "%s:%" PRIu32, basename(source->file), source->line);
+    frame->line = source->line;
+}
+
+static void look_up_place(struct resolver *resolver, struct place *place, bool in_kernel) {
+    const struct catalog *catalog = resolver->replay->catalog;
+    unsigned needs = resolver->needs;
+    struct frame real = {.dso = dso_name(resolver, place->binary),
+                         .flags = in_kernel ? FRAME_IN_KERNEL : 0};
+    if (needs & (NEED_SYMBOLS | NEED_LINES))
+        name_function(resolver, place, &real);
+    if (needs & NEED_ADDRESSES) {
+        real.binary = place->binary;
+        real.offset = place->offset;
+    }
+    const struct source_frame *sources = NULL;
+    size_t found =
+        needs & (NEED_LINES | NEED_INLINES)
+            ? source_find(resolver->replay->sources, place->binary, place->offset, &sources)
+            : 0;
+    place->count = needs & NEED_INLINES && found ? (uint32_t)found : 1;
+
+    AUTO_VECTOR u32_vector run = {0};
+    for (size_t i = 0; i < place->count; i++) {
+        struct frame frame = real;
+        if (found && i + 1 < place->count) {
+            frame.symbol =
+                sources[i].function ? catalog_add_name(catalog, sources[i].function) : NAME_UNKNOWN;
+            frame.flags = (frame.flags & ~FRAME_UNNAMED) | FRAME_INLINED;
+        }
+        if (needs & NEED_LINES)
+            set_line(catalog, found ? &sources[i] : NULL, &frame);
+        place->frames = catalog_add_frame(catalog, &frame);
+        if (place->count > 1)
+            vector_push(&run, place->frames);
+    }
+    if (run.count)
+        place->frames =
+            intern(resolver->inline_runs, run.items, run.count * sizeof(frame_id), NULL);
+}
+
+static inline void push_frame(struct resolver *resolver, frame_id frame, uint64_t address) {
+    vector_push(&resolver->frames, frame);
+    if (resolver->needs & NEED_ADDRESSES)
+        vector_push(&resolver->addresses, address);
+}
+
+// A walk along one stack. Neighbouring frames are mostly in one mapping, so it keeps the last.
+struct walk {
+    const struct raw_stack *stack;
+    struct code_range range;
+    uint64_t jit_time; // 0 unless `range` is JIT code.
+};
+
+static void enter_range(struct walk *walk, uint64_t address) {
+    const struct code_range *range = layout_find(walk->stack->layout, address);
+    walk->range = range ? *range : (struct code_range){0};
+    walk->jit_time = range && binary_is_jit(range->placement.binary) ? walk->stack->jit_time : 0;
+}
+
+// A return address points past its call, which may be past the end of the calling function.
+static inline void add_address(struct resolver *resolver, struct walk *walk, uint64_t address,
+                               uint64_t context, bool is_return_address) {
+    uint64_t inside = address - is_return_address;
+    bool in_kernel = context == PERF_CONTEXT_KERNEL;
+    struct place wanted = {.offset = inside};
+    if (in_kernel) {
+        wanted.binary = binaries_find_kernel_code(resolver->replay->binaries, inside);
+    } else if (context == PERF_CONTEXT_USER) {
+        if (inside < walk->range.start || inside >= walk->range.end)
+            enter_range(walk, inside);
+        wanted = (struct place){walk->range.placement.binary, inside - walk->range.placement.bias,
+                                walk->jit_time};
+    }
+    if (!wanted.binary) {
+        push_frame(resolver, in_kernel ? FRAME_UNKNOWN_KERNEL : FRAME_UNKNOWN, address);
+        return;
+    }
+    struct place *place =
+        &resolver->places[hash_u64(wanted.offset + ((uintptr_t)wanted.binary << 16)) %
+                          PLACE_CACHE_SIZE];
+    if (place->binary != wanted.binary || place->offset != wanted.offset ||
+        place->jit_time != wanted.jit_time) {
+        *place = wanted;
+        look_up_place(resolver, place, in_kernel);
+    }
+    if (place->count == 1) {
+        push_frame(resolver, place->frames, address);
+        return;
+    }
+    const frame_id *run =
+        (const frame_id *)interned_key(resolver->inline_runs, place->frames).bytes;
+    for (size_t i = 0; i < place->count; i++)
+        push_frame(resolver, run[i], address);
+}
+
+static uint64_t context_of_cpumode(uint16_t cpumode) {
+    if (cpumode == PERF_RECORD_MISC_KERNEL)
+        return PERF_CONTEXT_KERNEL;
+    return cpumode == PERF_RECORD_MISC_USER ? PERF_CONTEXT_USER : PERF_CONTEXT_GUEST;
+}
+
+static void add_callers(struct resolver *resolver, struct walk *walk) {
+    const struct raw_stack *stack = walk->stack;
+    uint64_t leaf_context = context_of_cpumode(stack->cpumode);
+    uint64_t context = leaf_context;
+    bool exact = true;
+    bool truncated = false;
+    size_t addresses = 0;
+    for (size_t i = 0; i < stack->chain.count && context != CONTEXT_USER_DEFERRED; i++) {
+        uint64_t word = stack->chain.items[i];
+        if (word >= PERF_CONTEXT_MAX) {
+            truncated |= word == CONTEXT_TRUNCATED;
+            context = word;
+            exact = true;
+            continue;
+        }
+        bool repeats_ip =
+            !addresses++ && stack->ip && (context == leaf_context || word == stack->ip);
+        if (!repeats_ip)
+            add_address(resolver, walk, word, context, !exact);
+        exact = false;
+        if (!(resolver->needs & NEED_CALLERS) && resolver->frames.count)
+            return;
+    }
+    if (truncated || (addresses && addresses == stack->depth_limit))
+        push_frame(resolver, FRAME_TRUNCATED, 0);
+}
+
+struct frame_list resolve_stack(struct resolver *resolver, const struct raw_stack *stack) {
+    resolver->frames.count = resolver->addresses.count = 0;
+    struct walk walk = {stack};
+    if (stack->ip && resolver->needs & NEED_LEAF)
+        add_address(resolver, &walk, stack->ip, context_of_cpumode(stack->cpumode), false);
+    if (resolver->needs & NEED_CALLERS || (!stack->ip && resolver->needs & NEED_LEAF))
+        add_callers(resolver, &walk);
+    if (!resolver->frames.count)
+        push_frame(resolver, FRAME_UNKNOWN, 0);
+    return (struct frame_list){resolver->frames.items, resolver->frames.count};
+}
+
+struct frame_list resolve_address(struct resolver *resolver, const struct raw_stack *space,
+                                  uint64_t address, bool in_kernel) {
+    resolver->frames.count = resolver->addresses.count = 0;
+    add_address(resolver, &(struct walk){space}, address,
+                in_kernel ? PERF_CONTEXT_KERNEL : PERF_CONTEXT_USER, false);
+    return (struct frame_list){resolver->frames.items, resolver->frames.count};
+}
+
+const uint64_t *resolved_addresses(const struct resolver *resolver) {
+    return resolver->addresses.items;
+}
+
+// Names alone tell the idle loop from a kernel thread. Without any, idle is by far the likelier.
+static bool runs_idle_loop(struct resolver *resolver, const struct raw_stack *stack) {
+    const struct catalog *catalog = resolver->replay->catalog;
+    if (!resolver->namer)
+        resolver->namer = resolver_create(resolver->replay, NEED_STACKS);
+    struct frame_list list = resolve_stack(resolver->namer, stack);
+    for (size_t i = 0; i < list.depth; i++) {
+        const char *name = catalog_name(catalog, catalog_frame(catalog, list.frames[i])->symbol);
+        if (has_prefix(name, "do_idle") || has_prefix(name, "cpu_startup_entry") ||
+            (list.depth == 1 && (strstr(name, "idle") || strstr(name, "safe_halt"))))
+            return true;
+    }
+    return catalog_frame(catalog, list.frames[0])->flags & FRAME_UNNAMED;
+}
+
+static bool is_idle_stack(struct resolver *resolver, const struct raw_stack *stack,
+                          uint64_t cgroup) {
+    if (stack->cpumode == PERF_RECORD_MISC_USER || cgroup > ROOT_CGROUP_ID)
+        return false;
+    for (size_t i = 0; i + 1 < stack->chain.count; i++)
+        if (stack->chain.items[i] == PERF_CONTEXT_USER && stack->chain.items[i + 1])
+            return false;
+    return !resolver->replay->in_pid_namespace || runs_idle_loop(resolver, stack);
+}
+
+void identify_id_zero(struct resolver *resolver, const struct raw_stack *stack, uint64_t cgroup,
+                      struct stack_context *context) {
+    context->idle = is_idle_stack(resolver, stack, cgroup);
+    if (context->idle && resolver->needs & NEED_CGROUP)
+        context->cgroup = NAME_IDLE;
+    // A perf.data does not say where it was recorded, so there the name stays the one perf shows.
+    if (!context->idle && resolver->replay->in_pid_namespace && resolver->needs & NEED_COMM)
+        context->comm = NAME_OUTSIDE;
+}

@@ -1,0 +1,39 @@
+#include "analyzer/replay/samples.h"
+
+#include "analyzer/replay/collector.h"
+
+struct pass {
+    struct sample_reader *reader;
+    struct collector *collectors[MAX_WORKERS];
+};
+
+static struct error *read_chunk(void *argument, size_t chunk, unsigned worker) {
+    struct pass *pass = argument;
+    struct collector *collector = pass->collectors[worker];
+    sample_reader_read(pass->reader, chunk, worker, collector ? collector_add : NULL, collector);
+    return NULL;
+}
+
+// The job is a collector, which keeps its own worker's number whichever thread flushes it.
+static struct error *flush(void *argument, size_t collector, unsigned worker) {
+    (void)worker;
+    collector_flush(((struct pass *)argument)->collectors[collector]);
+    return NULL;
+}
+
+struct error *weigh_samples(struct replay *replay, unsigned needs, const struct stack_sink *sink,
+                            struct census *census) {
+    struct pass pass = {0};
+    RETURN_IF_ERROR(sample_reader_create(replay, needs, &pass.reader));
+    size_t chunks = replay->trace->chunks.count;
+    size_t collectors = sink ? min_u64(replay->workers->count, chunks) : 0;
+    for (unsigned i = 0; i < collectors; i++)
+        pass.collectors[i] = collector_create(replay, needs, *sink, i);
+    error_destroy(workers_run(replay->workers, "Reading samples", chunks, read_chunk, &pass));
+    error_destroy(workers_run(replay->workers, "Resolving names", collectors, flush, &pass));
+    sample_reader_census(pass.reader, census);
+    for (unsigned i = 0; i < collectors; i++)
+        collector_destroy(pass.collectors[i]);
+    sample_reader_destroy(pass.reader);
+    return NULL;
+}

@@ -1,0 +1,84 @@
+#include "analyzer/views/flaws.h"
+
+#include "analyzer/output/values.h"
+
+#define MOST_BINARIES_NAMED 3
+
+struct unnamed_code {
+    struct binary *binary;
+    uint64_t weight;
+};
+
+static bool matters(const struct hist_flaws *flaws, uint64_t weight) {
+    return weight > flaws->kept / 100;
+}
+
+static int compare_unnamed(const void *left, const void *right) {
+    const struct unnamed_code *a = left, *b = right;
+    int order = compare_u64(b->weight, a->weight);
+    return order ? order : strcmp(binary_name(a->binary), binary_name(b->binary));
+}
+
+static void note_unnamed(const struct hist_flaws *flaws, struct notes *notes) {
+    AUTO_VECTOR VECTOR(struct unnamed_code) all = {0};
+    uint64_t weight = 0;
+    map_for_each (slot, &flaws->unnamed) {
+        // NOLINTNEXTLINE(performance-no-int-to-ptr)
+        vector_push(&all,
+                    (struct unnamed_code){(struct binary *)(uintptr_t)slot->key, slot->value});
+        weight += slot->value;
+    }
+    if (!all.count || !matters(flaws, weight))
+        return;
+    vector_sort(&all, compare_unnamed);
+    CLEANUP(buffer_deinit) struct buffer list = {0};
+    for (size_t i = 0; i < min_u64(all.count, MOST_BINARIES_NAMED); i++)
+        if (!i || matters(flaws, all.items[i].weight))
+            buffer_format(&list, "%s%s", i ? ", " : "", binary_name(all.items[i].binary));
+    const char *reason = binary_missing_reason(all.items[0].binary);
+    notes_add(notes, "%.1f%% of the weight has no function name, most of it in %s: %s",
+              percent_of(weight, flaws->kept), buffer_string(&list),
+              reason ? reason : "install its debug symbols, or name their folder with --debug-dir");
+}
+
+static void note_truncated(const struct hist_flaws *flaws, struct analysis *analysis) {
+    if (!matters(flaws, flaws->truncated))
+        return;
+    uint64_t copy_size = 0;
+    vector_for_each (replay, &analysis->replays)
+        copy_size = max_u64(copy_size, unwind_advised_copy_size((*replay)->unwind_rules));
+    AUTO_FREE char *remedy =
+        copy_size ? string_format("record with --call-graph dwarf,%u", (unsigned)copy_size)
+                  : string_copy("they are deeper than kernel.perf_event_max_stack, or their code "
+                                "has no unwind tables");
+    notes_add(&analysis->notes,
+              "%.1f%% of the weight has stacks that are cut, under [truncated]; %s",
+              percent_of(flaws->truncated, flaws->kept), remedy);
+}
+
+static bool has_any_weight(const struct hist *hist) {
+    vector_for_each (table, &hist->tables)
+        if (table->all.samples)
+            return true;
+    return false;
+}
+
+void note_flaws(const struct hist *hist, struct analysis *analysis) {
+    const struct hist_flaws *flaws = &hist->flaws;
+    struct notes *notes = &analysis->notes;
+    unsigned needs = hist_needs(hist);
+    if (!flaws->kept) {
+        notes_add(notes, has_any_weight(hist) ? "nothing passes the filters"
+                                              : "there is nothing to weigh: no task was sampled");
+        return;
+    }
+    note_unnamed(flaws, notes);
+    note_truncated(flaws, analysis);
+    if (needs & NEED_LEAF && matters(flaws, flaws->unmapped))
+        notes_add(notes,
+                  "%.1f%% of the weight is in [unknown] code, for which the trace has no mapping: "
+                  "tasks outside the recorder's PID namespace, or records that were lost",
+                  percent_of(flaws->unmapped, flaws->kept));
+    if (needs & NEED_CALLERS && !flaws->with_callers && hist->options.max_depth != 1)
+        notes_add(notes, "the samples have no callers; record with -g or --call-graph dwarf");
+}

@@ -1,0 +1,90 @@
+#include "analyzer/views/profile.h"
+
+#include "analyzer/replay/event_choice.h"
+#include "analyzer/replay/samples.h"
+#include "analyzer/views/flaws.h"
+
+struct hist_options profile_options(const struct settings *settings, const char *default_keys) {
+    const struct graph_options *graph = &settings->graph;
+    struct hist_options options = {
+        .keys = settings->keys,
+        .tasks = &settings->tasks,
+        .frames = &settings->frames,
+        .extra_needs = (settings->inlines ? NEED_INLINES : 0) | (graph->by_line ? NEED_LINES : 0),
+        .max_depth = settings->max_stack,
+        .counts_idle = settings->idle,
+        .children = settings->children,
+        .keeps_paths = graph->mode != GRAPH_NONE,
+        .paths_from_root = graph->order ? graph->order == ORDER_CALLER : settings->children,
+        .relative = settings->relative,
+        .limit = settings->percent_limit,
+    };
+    if (!options.keys.count)
+        sort_keys_add_known(&options.keys, default_keys);
+    return options;
+}
+
+struct hist_options stack_profile_options(const struct settings *settings) {
+    struct hist_options options = profile_options(settings, "comm");
+    struct sort_keys asked = options.keys;
+    options.keys.count = 0;
+    for (size_t i = 0; i < asked.count; i++)
+        if (!asked.items[i]->of_frame)
+            options.keys.items[options.keys.count++] = asked.items[i];
+    sort_keys_add_known(&options.keys, "comm");
+    options.keeps_paths = options.paths_from_root = true;
+    options.children = false;
+    options.limit = (struct threshold){0};
+    return options;
+}
+
+static struct error *add_sampled_events(struct profile *profile, const struct replay *replay) {
+    AUTO_VECTOR u32_vector names = {0};
+    RETURN_IF_ERROR(choose_events(replay, &names));
+    for (size_t i = 0; i < names.count; i++) {
+        if (names.items[i])
+            hist_add_event(profile->hist, names.items[i]);
+        if (names.items[i] && event_is_clock(&replay->trace->events.list.items[i]))
+            map_set(&profile->timed_events, names.items[i], true);
+    }
+    return NULL;
+}
+
+static struct error *add_trace(struct profile *profile, struct replay *replay,
+                               struct notes *notes) {
+    RETURN_IF_ERROR(add_sampled_events(profile, replay));
+    struct stack_sink sink = hist_sink(profile->hist);
+    CLEANUP(census_deinit) struct census census = {0};
+    RETURN_IF_ERROR(weigh_samples(replay, hist_needs(profile->hist), &sink, &census));
+    census_note_gaps(&census, replay, notes);
+    struct time_span span = time_span_overlap(census_span(&census, replay), replay->window);
+    profile->duration_ns += span.to - span.from;
+    return NULL;
+}
+
+struct error *profile_init(struct profile *profile, struct analysis *analysis,
+                           const struct hist_options *options, size_t first, size_t count) {
+    *profile = (struct profile){hist_create(options, &analysis->catalog, &analysis->workers)};
+    for (size_t i = first; i < first + count; i++)
+        RETURN_IF_ERROR(add_trace(profile, analysis->replays.items[i], &analysis->notes));
+    hist_collapse(profile->hist);
+    note_flaws(profile->hist, analysis);
+    return NULL;
+}
+
+void profile_deinit(struct profile *profile) {
+    hist_destroy(profile->hist);
+    map_deinit(&profile->timed_events);
+}
+
+const struct hist_table *profile_one_table(const struct profile *profile, struct notes *notes) {
+    const struct hist_table *chosen = NULL;
+    vector_for_each (table, &profile->hist->tables) {
+        if (chosen && table->kept.weight)
+            notes_add(notes, "this format holds one event, so it shows %s; -e picks another",
+                      catalog_name(profile->hist->catalog, chosen->event));
+        else if (table->kept.weight)
+            chosen = table;
+    }
+    return chosen;
+}

@@ -1,0 +1,29 @@
+// Weighs traces into a hist, for every view that shows where weight lies in code.
+#pragma once
+
+#include "analyzer/hist/hist.h"
+#include "analyzer/views/analysis.h"
+
+struct profile {
+    struct hist *hist;       // Collapsed, and ready for its resort.
+    uint64_t duration_ns;    // Of all its traces together.
+    struct map timed_events; // The names of those whose weight is nanoseconds.
+};
+
+// The hist options that the settings ask for, with `default_keys` where they name none.
+struct hist_options profile_options(const struct settings *settings, const char *default_keys);
+
+// The same for whole stacks from their roots. The sort keys that are not of frames lead each stack,
+// and comm is always one of them.
+struct hist_options stack_profile_options(const struct settings *settings);
+
+// Weighs `count` of the analysis's traces, from `first` on, and notes what is poor about the
+// result. Even after an error, the profile must be deinitialized.
+MUST_CHECK struct error *profile_init(struct profile *profile, struct analysis *analysis,
+                                      const struct hist_options *options, size_t first,
+                                      size_t count);
+void profile_deinit(struct profile *profile);
+
+// For a format with room for one event: the first that has weight, with a note if others have too.
+// NULL if none has.
+const struct hist_table *profile_one_table(const struct profile *profile, struct notes *notes);

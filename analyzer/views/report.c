@@ -1,0 +1,107 @@
+// The report view: hist entries, heaviest first.
+#include "analyzer/output/folded_text.h"
+#include "analyzer/output/report_rows.h"
+#include "analyzer/output/values.h"
+#include "analyzer/views/profile.h"
+#include "analyzer/views/views.h"
+
+static void write_trace_header(struct output *output, const struct analysis *analysis,
+                               const struct profile *profile) {
+    const char *path = analysis->replays.items[0]->trace->path;
+    struct short_text duration = readable_duration(profile->duration_ns);
+    if (analysis->replays.count == 1)
+        output_line(output, "# %s: %s", path, duration.text);
+    else
+        output_line(output, "# %zu traces: %s in all", analysis->replays.count, duration.text);
+}
+
+static void write_table_header(struct output *output, const struct report_layout *layout,
+                               const struct hist_table *table) {
+    uint64_t weight = table->all.weight;
+    output_line(output, "# %s: %s samples, %s%s", catalog_name(layout->hist->catalog, table->event),
+                grouped_number(table->all.samples).text,
+                (layout->weight_is_time ? readable_duration(weight) : grouped_number(weight)).text,
+                layout->weight_is_time ? "" : " events");
+    if (table->idle.samples)
+        output_line(output, "# Idle: %.2f%% of all, left out below (--idle counts it)",
+                    percent_of(table->idle.weight, table->idle.weight + weight));
+    if (table->kept.weight != weight)
+        output_line(output, "# The filters keep %.2f%%%s", percent_of(table->kept.weight, weight),
+                    layout->hist->options.relative ? ", and shares are of that" : "");
+    output_line(output, "#");
+}
+
+static void write_text(struct output *output, const struct analysis *analysis,
+                       const struct profile *profile, struct report_layout layout) {
+    write_trace_header(output, analysis, profile);
+    vector_for_each (table, &profile->hist->tables) {
+        if (table != profile->hist->tables.items)
+            output_end_line(output);
+        layout.weight_is_time = map_get(&profile->timed_events, table->event);
+        write_table_header(output, &layout, table);
+        if (analysis->settings->hierarchy) {
+            AUTO_VECTOR hierarchy_row_vector rows = {0};
+            list_hierarchy(profile->hist, table, analysis->settings->percent_limit, &rows);
+            write_report_hierarchy(output, &layout, table, &rows);
+        } else {
+            write_report_text(output, &layout, table);
+        }
+    }
+}
+
+static struct error *resort_and_write(struct analysis *analysis, const struct profile *profile,
+                                      struct graphs *graphs) {
+    const struct settings *settings = analysis->settings;
+    RETURN_IF_ERROR(hist_resort(profile->hist, "Building call graphs",
+                                graphs ? build_entry_graph : NULL, graphs));
+    struct output *output;
+    RETURN_IF_ERROR(analysis_open_output(analysis, &output));
+    struct report_layout layout = {profile->hist, graphs, settings->shows_samples,
+                                   settings->shows_weight};
+    if (settings->format == FORMAT_TEXT)
+        write_text(output, analysis, profile, layout);
+    else
+        write_report_data(output, settings->format, &layout);
+    return NULL;
+}
+
+static struct error *show_entries(struct analysis *analysis) {
+    const struct settings *settings = analysis->settings;
+    bool as_text = settings->format == FORMAT_TEXT;
+    struct hist_options options = profile_options(settings, "comm,dso,symbol");
+    // A level adds up all its entries, also those that are too light to be shown.
+    if (settings->hierarchy && as_text)
+        options.limit = (struct threshold){0};
+    CLEANUP(profile_deinit) struct profile profile;
+    RETURN_IF_ERROR(profile_init(&profile, analysis, &options, 0, analysis->replays.count));
+    struct graphs *graphs = options.keeps_paths
+                                ? graphs_create(profile.hist, &settings->graph,
+                                                !as_text || graph_is_flat(&settings->graph))
+                                : NULL;
+    struct error *error = resort_and_write(analysis, &profile, graphs);
+    graphs_destroy(graphs);
+    return error;
+}
+
+static struct error *show_folded(struct analysis *analysis) {
+    const struct settings *settings = analysis->settings;
+    struct hist_options options = stack_profile_options(settings);
+    CLEANUP(profile_deinit) struct profile profile;
+    RETURN_IF_ERROR(profile_init(&profile, analysis, &options, 0, analysis->replays.count));
+    struct graph_options pruning = settings->graph;
+    if (pruning.mode == GRAPH_NONE && settings->percent_limit.billionths)
+        pruning.mode = GRAPH_ABSOLUTE;
+    const struct hist_table *table = profile_one_table(&profile, &analysis->notes);
+    CLEANUP(folded_deinit) struct folded folded = {0};
+    if (table)
+        RETURN_IF_ERROR(folded_init(&folded, profile.hist, table, &pruning));
+    struct output *output;
+    RETURN_IF_ERROR(analysis_open_output(analysis, &output));
+    write_folded(output, &folded);
+    return NULL;
+}
+
+struct error *show_report(struct analysis *analysis) {
+    return analysis->settings->format == FORMAT_FOLDED ? show_folded(analysis)
+                                                       : show_entries(analysis);
+}

@@ -1,0 +1,16 @@
+#include "analyzer/views/settings.h"
+
+void settings_init(struct settings *settings) {
+    *settings = (struct settings){.selection.time_slice_ns = 100 * NS_PER_MS,
+                                  .graph.threshold = DEFAULT_GRAPH_THRESHOLD,
+                                  .jobs = available_cpus()};
+}
+
+void settings_deinit(struct settings *settings) {
+    vector_deinit(&settings->traces);
+    string_vector_deinit(&settings->selection.events);
+    vector_deinit(&settings->selection.cpus);
+    task_filter_deinit(&settings->tasks);
+    frame_filter_deinit(&settings->frames);
+    string_vector_deinit(&settings->symbols.debug_dirs);
+}

@@ -1,0 +1,39 @@
+// All that cganalyze's command line can ask for.
+#pragma once
+
+#include "analyzer/hist/frame_filter.h"
+#include "analyzer/hist/graph_options.h"
+#include "analyzer/hist/sort_keys.h"
+#include "analyzer/output/output.h"
+#include "analyzer/replay/task_filter.h"
+
+struct settings {
+    const struct view *view;
+    VECTOR(const char *) traces;
+    const char *output_path;
+    enum format format;
+
+    struct selection selection;
+    struct task_filter tasks;
+    struct frame_filter frames;
+    struct symbol_options symbols;
+
+    struct sort_keys keys; // Empty for the view's own.
+    bool children;
+    struct graph_options graph;
+    struct threshold percent_limit;
+    bool relative;
+    bool hierarchy;
+    bool idle;
+    bool inlines;
+    bool shows_samples;
+    bool shows_weight;
+    uint64_t max_stack;
+
+    uint64_t jobs;
+    bool progress;
+    bool no_pager;
+};
+
+void settings_init(struct settings *settings);
+void settings_deinit(struct settings *settings);

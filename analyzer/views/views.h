@@ -1,0 +1,23 @@
+// The views of cganalyze. Each builds its result, opens the output, and has it written.
+#pragma once
+
+#include "analyzer/views/analysis.h"
+
+#define TABLE_FORMATS (1u << FORMAT_TEXT | 1u << FORMAT_CSV | 1u << FORMAT_JSON)
+
+typedef struct error *view_function(struct analysis *analysis);
+
+struct view {
+    const char *name;
+    const char *summary;
+    view_function *show;
+    unsigned formats; // A bit for each enum format.
+    size_t most_traces;
+};
+
+// The first is the default.
+extern const struct view views[];
+extern const size_t view_count;
+
+view_function show_report;
+view_function show_info;
