@@ -17,7 +17,7 @@ static enum exit_status report_failure(struct error *error) {
     return status;
 }
 
-static enum exit_status analyze(const struct settings *settings) {
+static enum exit_status analyze(struct settings *settings) {
     CLEANUP(analysis_deinit) struct analysis analysis;
     struct error *error = analysis_init(&analysis, settings);
     if (!error)

@@ -67,7 +67,11 @@ static struct error *refuse_zero(struct error *error, const void *field) {
 }
 
 static struct error *set_interval(void *field, const char *text) {
-    return refuse_zero(set_milliseconds(field, text), field);
+    struct settings *settings = field;
+    RETURN_IF_ERROR(
+        refuse_zero(set_milliseconds(&settings->interval_ns, text), &settings->interval_ns));
+    settings->selection.time_slice_ns = settings->interval_ns;
+    return NULL;
 }
 
 static struct error *set_depth(void *field, const char *text) {
@@ -112,8 +116,9 @@ static const struct command_option options[] = {
     {"hierarchy", 0, NULL, set_true, FIELD(hierarchy), "Nest the rows, a level for each sort key"},
     {"show-nr-samples", 'n', NULL, set_true, FIELD(shows_samples), "Add a column of sample counts"},
     {"show-total-period", 0, NULL, set_true, FIELD(shows_weight), "Add a column of weights"},
-    {"time-quantum", 0, "MS", set_interval, FIELD(selection.time_slice_ns),
-     "The step of the sort key time; default 100"},
+    {"interval", 'I', "MS", set_interval, ALL_SETTINGS,
+     "Split the result into intervals this long"},
+    {"time-quantum", 0, "MS", set_interval, ALL_SETTINGS},
 
     {"symfs", 0, "DIR", set_string, FIELD(symbols.symfs), "Look for binaries under DIR"},
     {"debug-dir", 0, "DIR", add_strings, FIELD(symbols.debug_dirs), "Look for debug files in DIR"},

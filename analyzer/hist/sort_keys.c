@@ -13,6 +13,8 @@ static const struct sort_key all_keys[] = {
     {"tid", "Tid", NEED_TID, KEY_ID, OF_CONTEXT(tid)},
     {"cpu", "CPU", NEED_CPU, KEY_ID, OF_CONTEXT(cpu)},
     {"cgroup", "Cgroup", NEED_CGROUP, KEY_NAME, OF_CONTEXT(cgroup)},
+    {"container", "Container", NEED_CGROUP, KEY_NAME, OF_CONTEXT(container)},
+    {"pod", "Pod", NEED_CGROUP, KEY_NAME, OF_CONTEXT(pod)},
     {"srcline", "Source:Line", NEED_LEAF | NEED_SYMBOLS | NEED_LINES, KEY_NAME, OF_FRAME(srcline)},
     {"srcfile", "Source File", NEED_LEAF | NEED_SYMBOLS | NEED_LINES, KEY_NAME, OF_FRAME(srcfile)},
     {"time", "Time", NEED_TIME, KEY_TIME, OF_CONTEXT(time)},

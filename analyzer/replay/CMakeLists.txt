@@ -1,1 +1,1 @@
-cg_layer(cg_replay cg_symbols cg_unwind cg_source)
+cg_layer(cg_replay cg_unwind)

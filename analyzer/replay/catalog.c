@@ -7,6 +7,7 @@ void catalog_init(struct catalog *catalog) {
         [NAME_NONE] = "",           [NAME_UNKNOWN] = "[unknown]",
         [NAME_IDLE] = "[idle]",     [NAME_TRUNCATED] = "[truncated]",
         [NAME_SWAPPER] = "swapper", [NAME_OUTSIDE] = "[outside]",
+        [NAME_NO_GROUP] = "[none]",
     };
     catalog->names = interner_create(0);
     catalog->frames = interner_create(0);

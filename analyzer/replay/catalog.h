@@ -16,6 +16,7 @@ enum {
     NAME_TRUNCATED,
     NAME_SWAPPER,
     NAME_OUTSIDE,
+    NAME_NO_GROUP,
 };
 
 // The frames that every catalog starts with.

@@ -80,7 +80,7 @@ static void hand_over(struct collector *collector, const struct raw_entry *entry
                                     .cpu = raw->cpu,
                                     .time = raw->time};
     if (collector->needs & NEED_CGROUP)
-        context.cgroup = history_cgroup_path(&collector->replay->history, raw->cgroup);
+        context_set_cgroup(&context, history_cgroup(&collector->replay->history, raw->cgroup));
     if (raw->has_id_zero)
         identify_id_zero(collector->resolver, &stack, raw->cgroup, &context);
     struct frame_list list = resolve_stack(collector->resolver, &stack);

@@ -135,12 +135,6 @@ static void replay_record(struct history *history, struct binaries *binaries,
         binaries_add_kernel_code(binaries, record);
         return;
     }
-    if (record->type == PERF_RECORD_CGROUP) {
-        map_set(
-            &history->cgroup_paths, record->cgroup.id,
-            catalog_add_name(history->catalog, *record->cgroup.path ? record->cgroup.path : "/"));
-        return;
-    }
     // Id 0 is the idle task, and also every task outside the recorder's PID namespace.
     if (record->pid == 0 || record->pid == NO_ID)
         return;
@@ -154,16 +148,33 @@ static void replay_record(struct history *history, struct binaries *binaries,
         current_thread(history, record)->exited = record->time;
 }
 
+// An id is never used again, so these need no order but the file's, where the last one holds.
+static void add_cgroup(struct history *history, const struct container_directory *directory,
+                       const struct record *record) {
+    struct sideband sideband;
+    if (!sideband_decode(&directory->trace->events, record, &sideband)) {
+        trace_note_broken_record(directory->trace);
+        return;
+    }
+    struct cgroup_names names = name_cgroup(directory, sideband.cgroup.path);
+    map_set(&history->cgroup_paths, sideband.cgroup.id, names.path);
+    map_set(&history->cgroup_owners, sideband.cgroup.id, pair_key(names.container, names.pod));
+}
+
 void history_init(struct history *history, const struct trace *trace, struct binaries *binaries,
                   const struct catalog *catalog, struct progress *progress) {
     *history = (struct history){.catalog = catalog};
     struct cursor records = cursor_over(buffer_span(&trace->sideband));
     AUTO_VECTOR VECTOR(struct keyed) order = {0};
+    CLEANUP(container_directory_deinit) struct container_directory directory;
+    container_directory_init(&directory, trace, catalog);
     struct record record;
     for (size_t offset = 0; record_next(&records, &record);
          offset = trace->sideband.size - records.left) {
         history->lost_records += record_lost_count(&record);
-        if (record_is_sideband(record.type))
+        if (record.type == PERF_RECORD_CGROUP)
+            add_cgroup(history, &directory, &record);
+        else if (record_is_sideband(record.type))
             vector_push(&order, (struct keyed){record_time(&trace->events, &record), offset});
     }
     if (records.overrun)
@@ -193,6 +204,7 @@ void history_deinit(struct history *history) {
     id_owners_deinit(&history->threads_by_tid);
     id_owners_deinit(&history->processes_by_pid);
     map_deinit(&history->cgroup_paths);
+    map_deinit(&history->cgroup_owners);
     arena_deinit(&history->storage);
 }
 
@@ -220,9 +232,11 @@ struct task history_find_task(const struct history *history, uint32_t pid, uint3
     return task;
 }
 
-name_id history_cgroup_path(const struct history *history, uint64_t id) {
+struct cgroup_names history_cgroup(const struct history *history, uint64_t id) {
     name_id path = (name_id)map_get(&history->cgroup_paths, id);
+    uint64_t owners = map_get(&history->cgroup_owners, id);
     if (path)
-        return path;
-    return id ? catalog_format_name(history->catalog, "[cgroup %" PRIu64 "]", id) : NAME_UNKNOWN;
+        return (struct cgroup_names){path, (name_id)(owners >> 32), (name_id)owners};
+    path = id ? catalog_format_name(history->catalog, "[cgroup %" PRIu64 "]", id) : NAME_UNKNOWN;
+    return (struct cgroup_names){path, NAME_UNKNOWN, NAME_UNKNOWN};
 }

@@ -2,7 +2,7 @@
 // its process had mapped. It is built once, in time order, and then any thread may read it.
 #pragma once
 
-#include "analyzer/replay/catalog.h"
+#include "analyzer/replay/containers.h"
 #include "analyzer/replay/layout.h"
 #include "analyzer/replay/timeline.h"
 
@@ -40,8 +40,9 @@ struct history {
     VECTOR(struct process *) processes;
     struct id_owners threads_by_tid;
     struct id_owners processes_by_pid;
-    struct map cgroup_paths; // From a cgroup's id to the name of its path.
-    uint64_t lost_records;   // In sideband rings.
+    struct map cgroup_paths;  // From a cgroup's id to the name of its path.
+    struct map cgroup_owners; // From the same to the names of its container and its pod.
+    uint64_t lost_records;    // In sideband rings.
     uint64_t last_owner;
     struct arena storage;
 };
@@ -65,8 +66,12 @@ struct task {
 // `pid` may be NO_ID where only the tid is known.
 struct task history_find_task(const struct history *history, uint32_t pid, uint32_t tid,
                               uint64_t time);
-// The path; "[unknown]" for id 0, and the number for one that no record names.
-name_id history_cgroup_path(const struct history *history, uint64_t id);
+// The path is "[unknown]" for id 0, and shows the number for an id that no record names.
+struct cgroup_names history_cgroup(const struct history *history, uint64_t id);
+
+static inline name_id history_cgroup_path(const struct history *history, uint64_t id) {
+    return history_cgroup(history, id).path;
+}
 
 // One thread's memory of the tasks it looked up last. All zeroes is empty.
 #define TASK_CACHE_SIZE 1024

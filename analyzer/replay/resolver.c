@@ -281,7 +281,7 @@ void identify_id_zero(struct resolver *resolver, const struct raw_stack *stack, 
                       struct stack_context *context) {
     context->idle = is_idle_stack(resolver, stack, cgroup);
     if (context->idle && resolver->needs & NEED_CGROUP)
-        context->cgroup = NAME_IDLE;
+        context_set_cgroup(context, IDLE_CGROUP_NAMES);
     // A perf.data does not say where it was recorded, so there the name stays the one perf shows.
     if (!context->idle && resolver->replay->in_pid_namespace && resolver->needs & NEED_COMM)
         context->comm = NAME_OUTSIDE;

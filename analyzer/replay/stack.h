@@ -1,7 +1,7 @@
 // Weighted stacks: what a replay produces, from samples and from waits alike.
 #pragma once
 
-#include "analyzer/replay/catalog.h"
+#include "analyzer/replay/containers.h"
 
 // What a question needs to know. Whatever it does not need is never decoded or looked up, and
 // reads as 0, so that stacks which differ only there are counted together.
@@ -28,12 +28,20 @@ struct stack_context {
     name_id trace;
     name_id comm;
     name_id cgroup;
+    name_id container;
+    name_id pod;
     uint32_t pid;
     uint32_t tid;
     uint32_t cpu;
     uint32_t idle; // True for the idle task.
     uint64_t time; // The start of its slice, in nanoseconds from the start of the trace.
 };
+
+static inline void context_set_cgroup(struct stack_context *context, struct cgroup_names names) {
+    context->cgroup = names.path;
+    context->container = names.container;
+    context->pod = names.pod;
+}
 
 struct amount {
     uint64_t weight;

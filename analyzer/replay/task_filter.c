@@ -71,6 +71,36 @@ static bool has_cgroup(const struct replay *replay, const char *wanted) {
     return false;
 }
 
+// A container may also be typed as its whole id, which only its path holds.
+static void add_cgroups_named(const struct replay *replay, const char *name, string_vector *paths) {
+    bool is_id = strlen(name) > SHORT_ID_LENGTH && !name[strspn(name, HEX_DIGITS)];
+    map_for_each (slot, &replay->history.cgroup_paths) {
+        struct cgroup_names names = history_cgroup(&replay->history, slot->key);
+        const char *path = catalog_name(replay->catalog, names.path);
+        if (strcmp(catalog_name(replay->catalog, names.container), name) == 0 ||
+            strcmp(catalog_name(replay->catalog, names.pod), name) == 0 ||
+            (is_id && strstr(path, name)))
+            vector_push(paths, string_copy(path));
+    }
+}
+
+static struct error *resolve_cgroup(const char *typed, struct replay *const *replays, size_t count,
+                                    string_vector *paths) {
+    size_t before = paths->count;
+    for (size_t i = 0; i < count && paths->count == before; i++)
+        if (has_cgroup(replays[i], typed))
+            vector_push(paths, string_copy(typed));
+    if (paths->count > before)
+        return NULL;
+    for (size_t i = 0; i < count; i++)
+        add_cgroups_named(replays[i], typed + 1, paths);
+    if (paths->count > before)
+        return NULL;
+    return error_create("the trace has no cgroup %s, nor such a container or pod; --sort "
+                        "cgroup,container,pod lists those that ran",
+                        typed);
+}
+
 static struct error *check_ids(const u32_vector *ids, bool are_pids, struct replay *const *replays,
                                size_t count) {
     vector_for_each (id, ids) {
@@ -88,17 +118,13 @@ static struct error *check_ids(const u32_vector *ids, bool are_pids, struct repl
     return NULL;
 }
 
-struct error *task_filter_check(const struct task_filter *filter, struct replay *const *replays,
-                                size_t count) {
+struct error *task_filter_resolve(struct task_filter *filter, struct replay *const *replays,
+                                  size_t count) {
     RETURN_IF_ERROR(check_ids(&filter->pids, true, replays, count));
     RETURN_IF_ERROR(check_ids(&filter->tids, false, replays, count));
-    vector_for_each (cgroup, &filter->cgroups) {
-        bool found = false;
-        for (size_t i = 0; i < count; i++)
-            found |= has_cgroup(replays[i], *cgroup);
-        if (!found)
-            return error_create("the trace has no cgroup %s; --sort cgroup lists those that ran",
-                                *cgroup);
-    }
+    CLEANUP(string_vector_deinit) string_vector typed = filter->cgroups;
+    filter->cgroups = (string_vector){0};
+    vector_for_each (cgroup, &typed)
+        RETURN_IF_ERROR(resolve_cgroup(*cgroup, replays, count, &filter->cgroups));
     return NULL;
 }

@@ -20,8 +20,9 @@ unsigned task_filter_needs(const struct task_filter *filter);
 // A task passes if it is in either list of ids, and in each other list.
 bool task_filter_passes(const struct task_filter *filter, const struct catalog *catalog,
                         const struct stack_context *context);
-// Names an id or a cgroup that none of the traces has.
-MUST_CHECK struct error *task_filter_check(const struct task_filter *filter,
-                                           struct replay *const *replays, size_t count);
+// Turns the names of containers and pods among the cgroups into their paths. The error names an id
+// or a cgroup that none of the traces has.
+MUST_CHECK struct error *task_filter_resolve(struct task_filter *filter,
+                                             struct replay *const *replays, size_t count);
 
 bool cgroup_is_within(const char *path, const char *ancestor);

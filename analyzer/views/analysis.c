@@ -17,7 +17,7 @@ static struct error *check_output_is_no_trace(const struct settings *settings) {
     return NULL;
 }
 
-struct error *analysis_init(struct analysis *analysis, const struct settings *settings) {
+struct error *analysis_init(struct analysis *analysis, struct settings *settings) {
     *analysis = (struct analysis){.settings = settings, .workers.count = (unsigned)settings->jobs};
     catalog_init(&analysis->catalog);
     RETURN_IF_ERROR(check_output_is_no_trace(settings));
@@ -29,7 +29,7 @@ struct error *analysis_init(struct analysis *analysis, const struct settings *se
                                     &analysis->catalog, &analysis->workers, &replay));
         vector_push(&analysis->replays, replay);
     }
-    return task_filter_check(&settings->tasks, analysis->replays.items, analysis->replays.count);
+    return task_filter_resolve(&settings->tasks, analysis->replays.items, analysis->replays.count);
 }
 
 void analysis_deinit(struct analysis *analysis) {

@@ -14,7 +14,7 @@ struct analysis {
 };
 
 // Opens every trace. Even after an error, the analysis must be deinitialized.
-MUST_CHECK struct error *analysis_init(struct analysis *analysis, const struct settings *settings);
+MUST_CHECK struct error *analysis_init(struct analysis *analysis, struct settings *settings);
 void analysis_deinit(struct analysis *analysis);
 
 // A view calls this once it has its result, so that a failure before then leaves an existing

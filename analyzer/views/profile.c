@@ -21,6 +21,13 @@ struct hist_options profile_options(const struct settings *settings, const char 
     };
     if (!options.keys.count)
         sort_keys_add_known(&options.keys, default_keys);
+    if (settings->interval_ns && sort_keys_find(&options.keys, "time") < 0) {
+        struct sort_keys others = options.keys;
+        options.keys.count = 0;
+        sort_keys_add_known(&options.keys, "time");
+        for (size_t i = 0; i < others.count; i++)
+            options.keys.items[options.keys.count++] = others.items[i];
+    }
     return options;
 }
 

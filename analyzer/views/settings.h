@@ -29,6 +29,7 @@ struct settings {
     bool shows_samples;
     bool shows_weight;
     uint64_t max_stack;
+    uint64_t interval_ns; // Of -I; 0 for the trace as a whole.
 
     uint64_t jobs;
     bool progress;
