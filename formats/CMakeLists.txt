@@ -1,1 +1,1 @@
-cg_layer(cg_formats cg_base PkgConfig::ZSTD)
+cg_layer(cg_formats cg_base PkgConfig::ZSTD PkgConfig::ELF)

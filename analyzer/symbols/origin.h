@@ -1,0 +1,24 @@
+// Whether a trace was made on the machine that analyses it. Only then may files be used that
+// nothing else identifies.
+#pragma once
+
+#include <sys/stat.h>
+
+#include "formats/trace.h"
+
+struct origin {
+    bool is_this_host;
+    bool runs_this_release; // It is this host, and its kernel still has the same name.
+    uint64_t ended;         // When the recording had ended, in nanoseconds since 1970.
+    uint64_t booted;        // When this machine last started.
+};
+
+struct origin origin_of(const struct trace *trace);
+bool origin_is_this_boot(const struct origin *origin);
+// In nanoseconds since 1970.
+uint64_t modification_time(const struct stat *status);
+
+// Has size 0 if it cannot be read.
+struct build_id running_kernel_build_id(void);
+// The vdso of this process; empty if it has none.
+struct span running_vdso(void);
