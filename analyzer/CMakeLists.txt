@@ -8,3 +8,6 @@ add_subdirectory(output)
 add_subdirectory(views)
 
 cg_layer(cg_analyzer cg_views)
+add_executable(cganalyze main.c)
+target_link_libraries(cganalyze PRIVATE cg_analyzer)
+install(TARGETS cganalyze)

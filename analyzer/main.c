@@ -1,3 +1,4 @@
+#include <errno.h>
 #include <locale.h>
 
 #include "analyzer/options.h"
@@ -25,8 +26,11 @@ static enum exit_status analyze(struct settings *settings) {
     struct error *unwritten = analysis_close_output(&analysis);
     if (error)
         error_destroy(unwritten);
-    if (error || unwritten)
-        return report_failure(error ? error : unwritten);
+    else
+        error = unwritten;
+    if (error && error->code != EPIPE) // A reader that has seen enough is no failure.
+        return report_failure(error);
+    error_destroy(error);
     return analysis_print_notes(&analysis) ? STATUS_READ_IN_PART : STATUS_DONE;
 }
 

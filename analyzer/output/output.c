@@ -46,6 +46,13 @@ void output_flush(struct output *output) {
     output->text.size = 0;
 }
 
+struct error *output_check(const struct output *output) {
+    if (!output->failure)
+        return NULL;
+    errno = output->failure;
+    return error_from_errno("cannot write %s", output->path ? output->path : "the result");
+}
+
 struct error *output_close(struct output *output) {
     output_flush(output);
     buffer_deinit(&output->text);
@@ -53,11 +60,7 @@ struct error *output_close(struct output *output) {
         pclose(output->pager);
     else if (output->path && close(output->fd) && !output->failure)
         output->failure = errno;
-    // A reader that has seen enough is no failure.
-    if (!output->failure || output->failure == EPIPE)
-        return NULL;
-    errno = output->failure;
-    return error_from_errno("cannot write %s", output->path ? output->path : "the result");
+    return output_check(output);
 }
 
 void output_line(struct output *output, const char *format, ...) {

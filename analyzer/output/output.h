@@ -32,6 +32,9 @@ MUST_CHECK struct error *output_open(struct output *output, const char *path, bo
 MUST_CHECK struct error *output_close(struct output *output);
 
 void output_flush(struct output *output);
+// The first failure to write, so that a view which streams can stop. Its code is EPIPE where the
+// reader has merely seen enough.
+MUST_CHECK struct error *output_check(const struct output *output);
 
 static inline void output_spill(struct output *output) {
     if (output->text.size >= OUTPUT_SPILL_SIZE)

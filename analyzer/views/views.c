@@ -4,6 +4,8 @@ const struct view views[] = {
     {"report", "Where the time went, heaviest first", show_report,
      TABLE_FORMATS | 1u << FORMAT_FOLDED, SIZE_MAX},
     {"info", "The host, the events and the quality of a trace", show_info, TABLE_FORMATS, 1},
+    {"script", "Every sample in time order, as perf script prints them", show_script,
+     1u << FORMAT_TEXT, 1},
 };
 
 const size_t view_count = ARRAY_SIZE(views);

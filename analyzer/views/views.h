@@ -21,3 +21,4 @@ extern const size_t view_count;
 
 view_function show_report;
 view_function show_info;
+view_function show_script;

@@ -1,0 +1,166 @@
+#include "analyzer/output/script_text.h"
+
+#include <inttypes.h>
+
+#include "src/escape.h"
+
+#define COMM_WIDTH 16
+#define ADDRESS_WIDTH 16
+
+struct line {
+    size_t size;
+    char text[];
+};
+
+// Followed by its heading, padded to 8 bytes, and then a word for each frame: the address of its
+// line, or 0 and a run-time address for a frame in no binary.
+struct item {
+    uint32_t heading_size;
+    uint32_t word_count;
+    uint64_t has_chain;
+};
+
+void script_writer_deinit(struct script_writer *writer) {
+    map_deinit(&writer->lines);
+    arena_deinit(&writer->storage);
+    buffer_deinit(&writer->text);
+}
+
+// printf would take most of the time here.
+static void append_padded(struct buffer *out, uint64_t number, unsigned base, size_t width,
+                          char padding) {
+    char digits[24];
+    size_t first = sizeof digits;
+    do {
+        digits[--first] = "0123456789abcdef"[base == 16 ? number % 16 : number % 10];
+        number = base == 16 ? number / 16 : number / 10;
+    } while (number);
+    while (sizeof digits - first < width)
+        digits[--first] = padding;
+    buffer_append(out, digits + first, sizeof digits - first);
+}
+
+static void append_right_aligned(struct buffer *out, const char *name, size_t width) {
+    buffer_repeat(out, ' ', width - min_u64(width, strlen(name)));
+    escape_for_terminal(out, name);
+}
+
+static void append_heading(struct script_writer *writer, const struct script_sample *sample) {
+    const struct record_origin *origin = &sample->sample->origin;
+    struct buffer *out = &writer->text;
+    append_right_aligned(out, catalog_name(writer->catalog, sample->context->comm),
+                         sample->has_chain ? 0 : COMM_WIDTH);
+    buffer_append_char(out, ' ');
+    if (origin->tid == NO_ID)
+        buffer_append_string(out, "   -1");
+    else
+        append_padded(out, origin->tid, 10, 5, ' ');
+    if (origin->cpu != NO_ID) {
+        buffer_append_string(out, " [");
+        append_padded(out, origin->cpu, 10, 3, '0');
+        buffer_append_char(out, ']');
+    }
+    buffer_append_char(out, ' ');
+    append_padded(out, origin->time / NS_PER_SECOND, 10, 5, ' ');
+    buffer_append_char(out, '.');
+    append_padded(out, origin->time % NS_PER_SECOND / NS_PER_US, 10, 6, '0');
+    buffer_append_string(out, ": ");
+    append_padded(out, sample->weight, 10, 10, ' ');
+    buffer_append_char(out, ' ');
+    append_right_aligned(out, catalog_name(writer->catalog, sample->context->event),
+                         (size_t)writer->event_width);
+    buffer_append_string(out, sample->has_chain ? ": \n" : ":  ");
+}
+
+// What follows the address. `offset` is the frame's own, or one more for a return address.
+static void append_place(struct script_writer *writer, const struct frame *frame, uint64_t offset,
+                         uint64_t jit_time, struct buffer *out) {
+    buffer_append_char(out, ' ');
+    escape_for_terminal(out, catalog_name(writer->catalog, frame->symbol));
+    struct function function = {.offset = frame->offset};
+    if (frame->binary && !binary_find_function(frame->binary, frame->offset, jit_time, &function))
+        function.offset = frame->offset;
+    if (frame->binary)
+        buffer_format(out, "+0x%" PRIx64, offset - function.offset);
+    buffer_append_string(out, " (");
+    if (frame->flags & FRAME_INLINED)
+        buffer_append_string(out, "inlined");
+    else
+        escape_for_terminal(out, frame->binary ? binary_path(frame->binary) : "[unknown]");
+    buffer_append_string(out, ")\n");
+}
+
+static uint64_t line_of(struct script_writer *writer, const struct script_sample *sample,
+                        size_t index) {
+    frame_id id = sample->stack.frames[index];
+    // Mappings are page-aligned, so this bit is enough to tell a return address from an exact one.
+    uint32_t lowest_bit = sample->addresses[index] & 1;
+    uint64_t found = map_get(&writer->lines, pair_key(id, lowest_bit));
+    if (found)
+        return found;
+    const struct frame *frame = catalog_frame(writer->catalog, id);
+    uint64_t offset = frame->offset + ((frame->offset ^ lowest_bit) & 1);
+    CLEANUP(buffer_deinit) struct buffer text = {0};
+    buffer_append_char(&text, '\t');
+    append_padded(&text, offset, 16, ADDRESS_WIDTH, ' ');
+    append_place(writer, frame, offset, sample->jit_time, &text);
+    struct line *line = arena_allocate(&writer->storage, sizeof *line + text.size);
+    line->size = text.size;
+    memcpy(line->text, text.bytes, text.size);
+    map_set(&writer->lines, pair_key(id, lowest_bit), (uintptr_t)line);
+    return (uintptr_t)line;
+}
+
+static bool is_in_no_binary(frame_id frame) {
+    return frame == FRAME_UNKNOWN || frame == FRAME_UNKNOWN_KERNEL;
+}
+
+void script_add_item(struct script_writer *writer, const struct script_sample *sample,
+                     struct batch *batch) {
+    struct buffer *text = &writer->text;
+    text->size = 0;
+    append_heading(writer, sample);
+    size_t depth = sample->has_chain ? sample->stack.depth : 0;
+    if (!sample->has_chain) {
+        frame_id real = sample->stack.frames[sample->stack.depth - 1];
+        const struct frame *frame = catalog_frame(writer->catalog, real);
+        append_padded(text, sample->sample->ip, 16, ADDRESS_WIDTH, ' ');
+        append_place(writer, frame, frame->offset, sample->jit_time, text);
+    }
+    size_t word_count = depth;
+    for (size_t i = 0; i < depth; i++)
+        word_count += is_in_no_binary(sample->stack.frames[i]);
+    size_t heading_words = (text->size + 7) / 8;
+    struct item *item = batch_add(batch, sample->sample->origin.time,
+                                  sizeof *item + 8 * (heading_words + word_count));
+    *item = (struct item){(uint32_t)text->size, (uint32_t)word_count, sample->has_chain};
+    memcpy(item + 1, text->bytes, text->size);
+    uint64_t *word = (uint64_t *)(item + 1) + heading_words;
+    for (size_t i = 0; i < depth; i++) {
+        bool unmapped = is_in_no_binary(sample->stack.frames[i]);
+        *word++ = unmapped ? 0 : line_of(writer, sample, i);
+        if (unmapped)
+            *word++ = sample->addresses[i];
+    }
+}
+
+void script_write_item(struct output *output, const void *bytes) {
+    const struct item *item = bytes;
+    struct buffer *out = &output->text;
+    buffer_append(out, item + 1, item->heading_size);
+    const uint64_t *words = (const uint64_t *)(item + 1) + (item->heading_size + 7) / 8;
+    for (size_t i = 0; i < item->word_count; i++) {
+        // NOLINTNEXTLINE(performance-no-int-to-ptr)
+        const struct line *line = (const struct line *)(uintptr_t)words[i];
+        if (line) {
+            buffer_append(out, line->text, line->size);
+            continue;
+        }
+        buffer_append_char(out, '\t');
+        append_padded(out, words[++i], 16, ADDRESS_WIDTH, ' ');
+        buffer_append_string(out, " [unknown] ([unknown])\n");
+    }
+    if (item->has_chain)
+        buffer_append_char(out, '\n');
+    output_spill(output);
+}
