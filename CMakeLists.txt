@@ -4,6 +4,7 @@ project(cgtrace VERSION 0.1.0 LANGUAGES C
 
 option(CG_WERROR "Treat warnings as errors" OFF)
 option(CG_TESTS "Build the tests, which need cmocka" OFF)
+option(CG_FUZZ "Build the fuzzers, which need clang and CG_SANITIZE=fuzzer-no-link" OFF)
 set(CG_SANITIZE "" CACHE STRING "A value for -fsanitize=, such as address,undefined")
 
 if(NOT CMAKE_BUILD_TYPE)

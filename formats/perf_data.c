@@ -46,6 +46,11 @@ void perf_data_note_damage(const struct perf_data *file) {
               file->trace->path);
 }
 
+void perf_data_note_cut(struct perf_data *file, const char *cause) {
+    file->is_cut = true;
+    notes_add(file->trace->damage, "%s: %s", file->trace->path, cause);
+}
+
 void perf_data_set_property(struct perf_data *file, const char *key, const char *value) {
     value = arena_format(&file->trace->storage, "%s", value);
     if (*value)
@@ -112,14 +117,11 @@ static struct error *read_attrs(struct perf_data *file, const struct header *hea
 static void fit_records_to_file(struct perf_data *file, struct header *header) {
     uint64_t present = header->file.size - header->records.offset;
     if (header->records.size > present)
-        notes_add(file->trace->damage, "%s: the file was cut short", file->trace->path);
+        perf_data_note_cut(file, "the file was cut short");
     else if (!header->records.size)
-        notes_add(file->trace->damage,
-                  "%s: the trace has no end: the recorder was killed or still runs",
-                  file->trace->path);
+        perf_data_note_cut(file, "the trace has no end: the recorder was killed or still runs");
     else
         return;
-    file->is_cut = true;
     header->records.size = present;
     memset(header->features, 0, sizeof header->features);
 }
@@ -156,7 +158,7 @@ static void read_event_types(struct perf_data *file, const struct header *header
 
 static struct error *index_records(struct perf_data *file, struct extent records,
                                    const char *folder) {
-    RETURN_IF_ERROR(perf_data_index(file, records));
+    RETURN_IF_ERROR(perf_data_index(file, records, false));
     AUTO_FREE char *path = string_copy(file->trace->path);
     if (folder || file->is_directory)
         RETURN_IF_ERROR(perf_data_index_folder(file, folder ? folder : dirname(path)));

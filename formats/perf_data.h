@@ -68,10 +68,13 @@ struct perf_data {
 struct cursor perf_data_load(struct perf_data *file, struct extent extent);
 // For a section or a tool record that cannot be read.
 void perf_data_note_damage(const struct perf_data *file);
+void perf_data_note_cut(struct perf_data *file, const char *cause);
 void perf_data_set_property(struct perf_data *file, const char *key, const char *value);
 
 // Adds a run of records to the trace's chunks and sideband, and to the file's tool records.
-MUST_CHECK struct error *perf_data_index(struct perf_data *file, struct extent records);
+// `unpacked` says that they came out of compressed records.
+MUST_CHECK struct error *perf_data_index(struct perf_data *file, struct extent records,
+                                         bool unpacked);
 
 // Unpacks the compressed records, and indexes what they held.
 MUST_CHECK struct error *perf_data_unpack(struct perf_data *file);

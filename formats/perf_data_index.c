@@ -60,6 +60,7 @@ struct indexer {
     uint64_t to;
     uint64_t next;          // The first boundary after the segments that were checked.
     uint64_t damage_offset; // Of the first; UINT64_MAX if there is none.
+    bool cut;
     struct rounds rounds;
     struct window *windows;
     struct segment *segments;
@@ -135,13 +136,17 @@ static void add_to_chunk(struct segment *segment, int fd, uint64_t from, uint64_
     chunk->size = (uint32_t)(to - chunk->offset);
 }
 
-// Takes the samples that follow each other in `bytes`, up to the first that begins at or after
-// `reach`, and returns their size. Nearly all the time goes here.
-static size_t skip_samples(struct span bytes, size_t reach) {
+static bool belongs_in_chunk(uint32_t type) {
+    return type && type < FIRST_USER_RECORD_TYPE && !record_is_sideband(type);
+}
+
+// Steps over such records in host byte order, up to the first that begins at or after `reach`, and
+// returns their size. Nearly all the time goes here.
+static size_t measure_run(struct span bytes, size_t reach) {
     size_t at = 0;
     while (at < reach && at + RECORD_HEADER_SIZE <= bytes.size) {
         size_t size = *(const packed_u16 *)(bytes.bytes + at + 6);
-        if (*(const packed_u32 *)(bytes.bytes + at) != PERF_RECORD_SAMPLE ||
+        if (!belongs_in_chunk(*(const packed_u32 *)(bytes.bytes + at)) ||
             size < RECORD_HEADER_SIZE || at + size > bytes.size)
             break;
         at += size;
@@ -172,11 +177,14 @@ static void recover(const struct indexer *indexer, struct window *window, struct
     segment->next += message_length(bytes);
     if (segment->next > offset)
         return;
-    segment->damage_offset = min_u64(segment->damage_offset, offset);
     uint64_t size = decode_header(bytes, indexer->swapped).size;
-    segment->cut = bytes.size < RECORD_HEADER_SIZE || (size && size < MAX_RECORD_SIZE);
-    segment->next =
-        segment->cut ? indexer->to : guess_boundary(indexer, window, offset + 1, limit, steps_left);
+    if (bytes.size < RECORD_HEADER_SIZE || (size && size < MAX_RECORD_SIZE)) {
+        segment->cut = true;
+        segment->next = indexer->to;
+        return;
+    }
+    segment->damage_offset = min_u64(segment->damage_offset, offset);
+    segment->next = guess_boundary(indexer, window, offset + 1, limit, steps_left);
 }
 
 static void take_record(const struct indexer *indexer, struct window *window,
@@ -185,7 +193,7 @@ static void take_record(const struct indexer *indexer, struct window *window,
     if (record_is_sideband(header.type)) {
         buffer_append(&segment->sideband, view(indexer, window, offset, header.size).bytes,
                       header.size);
-    } else if (header.type < FIRST_USER_RECORD_TYPE) {
+    } else if (belongs_in_chunk(header.type)) {
         add_to_chunk(segment, indexer->fd, offset, offset + header.size);
     } else if (header.type == TOOL_FINISHED_ROUND) {
         add_round(&segment->rounds, offset);
@@ -210,11 +218,11 @@ static void hop(const struct indexer *indexer, struct window *window, struct seg
     while (segment->next < limit) {
         uint64_t offset = segment->next;
         struct span bytes = view(indexer, window, offset, 2 * (size_t)RECORD_HEADER_SIZE);
-        size_t samples =
-            indexer->swapped ? 0 : skip_samples(bytes, min_u64(limit - offset, CHUNK_SIZE / 8));
-        if (samples) {
-            add_to_chunk(segment, indexer->fd, offset, offset + samples);
-            segment->next += samples;
+        size_t run =
+            indexer->swapped ? 0 : measure_run(bytes, min_u64(limit - offset, CHUNK_SIZE / 8));
+        if (run) {
+            add_to_chunk(segment, indexer->fd, offset, offset + run);
+            segment->next += run;
             continue;
         }
         struct header header = decode_header(bytes, indexer->swapped);
@@ -267,7 +275,7 @@ static struct error *check_and_keep(void *argument, size_t job, unsigned worker)
             segment_start(indexer, job + 1));
     indexer->next = segment->next;
     indexer->damage_offset = min_u64(indexer->damage_offset, segment->damage_offset);
-    indexer->file->is_cut |= segment->cut;
+    indexer->cut |= segment->cut;
     add_round(&indexer->rounds, segment->rounds.earlier);
     add_round(&indexer->rounds, segment->rounds.later);
     vector_for_each (chunk, &segment->chunks)
@@ -278,7 +286,24 @@ static struct error *check_and_keep(void *argument, size_t job, unsigned worker)
     return check_held_size(trace, indexer->file->held_size);
 }
 
-struct error *perf_data_index(struct perf_data *file, struct extent records) {
+static void report_end(const struct indexer *indexer, bool unpacked) {
+    struct perf_data *file = indexer->file;
+    const struct trace *trace = file->trace;
+    if (indexer->damage_offset != UINT64_MAX)
+        notes_add(trace->damage, "%s: some records are damaged and left out", trace->path);
+    if (indexer->rounds.earlier)
+        file->settled = (struct extent){indexer->fd, 0, indexer->rounds.earlier};
+    if (!indexer->cut || file->is_cut)
+        return;
+    // When its last block does not fit the last record, perf itself exits without writing the rest.
+    if (unpacked)
+        notes_add(trace->notes, "%s: `perf record -z` did not write its last few records",
+                  trace->path);
+    else
+        perf_data_note_cut(file, "the file was cut short");
+}
+
+struct error *perf_data_index(struct perf_data *file, struct extent records, bool unpacked) {
     const struct workers *workers = file->workers;
     size_t slots = 4 * (size_t)workers->count;
     AUTO_FREE struct window *windows = allocate_zeroed(workers->count, sizeof *windows);
@@ -303,10 +328,6 @@ struct error *perf_data_index(struct perf_data *file, struct extent records) {
         buffer_deinit(&segments[i].sideband);
         vector_deinit(&segments[i].tool_records);
     }
-    if (indexer.damage_offset != UINT64_MAX)
-        notes_add(file->trace->damage, "%s: some records are damaged or cut off, and left out",
-                  file->trace->path);
-    if (indexer.rounds.earlier)
-        file->settled = (struct extent){records.fd, 0, indexer.rounds.earlier};
+    report_end(&indexer, unpacked);
     return error;
 }

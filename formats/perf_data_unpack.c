@@ -1,6 +1,7 @@
 // The compressed records of one file are pieces of a single zstd stream, which can be unpacked only
 // from its start, and whose records cross the pieces. So it is unpacked to a spool, and that is
 // indexed like any other file. Two workers take turns: one unpacks a block while the other writes.
+#include <stdatomic.h>
 #include <zstd.h>
 
 #include "formats/perf_data.h"
@@ -86,7 +87,8 @@ static struct error *unpack_stream(void *argument, size_t job, unsigned worker) 
         pthread_mutex_unlock(&stream->lock);
         if (!block.pos)
             return NULL;
-        RETURN_IF_ERROR(check_unpacked_size(unpacker->trace, unpacker->total += block.pos));
+        uint64_t total = atomic_fetch_add(&unpacker->total, block.pos) + block.pos;
+        RETURN_IF_ERROR(check_unpacked_size(unpacker->trace, total));
         RETURN_IF_ERROR(spool_write(stream->spool.fd, (struct span){bytes, block.pos}, offset));
     }
 }
@@ -116,7 +118,7 @@ struct error *perf_data_unpack(struct perf_data *file) {
     vector_for_each (stream, &unpacker.streams) {
         finish(stream);
         if (!error)
-            error = perf_data_index(file, stream->spool);
+            error = perf_data_index(file, stream->spool, true);
     }
     vector_deinit(&unpacker.streams);
     if (!error && file->compressed.count > pieces)

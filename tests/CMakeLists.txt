@@ -2,6 +2,9 @@ pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
 
 add_subdirectory(workloads)
 add_subdirectory(support)
+if(CG_FUZZ)
+  add_subdirectory(fuzz)
+endif()
 
 # Each test_*.c is one program. All are linked against every layer that the build has.
 file(GLOB test_sources CONFIGURE_DEPENDS unit/test_*.c e2e/test_*.c)

@@ -1,0 +1,70 @@
+// Gives the fuzzers sound inputs to start from.
+#include "formats/little_endian.h"
+#include "tests/support/example_cgz.h"
+#include "tests/support/trace_checks.h"
+
+static void save_seed(const char *fuzzer, unsigned number, const struct buffer *bytes) {
+    AUTO_FREE char *path = string_format("seeds/fuzz_%s/%u", fuzzer, number);
+    save_bytes(path, buffer_span(bytes));
+}
+
+// Each of the types that a tool writes, around a few small numbers.
+static void emit_tool_records(struct emitter *emitter) {
+    static const uint32_t types[] = {65, 69, 71, 73, 74, 78, 32769, 32772, 32773, 32774, 32777};
+    for (size_t i = 0; i < ARRAY_SIZE(types); i++) {
+        size_t start = emit_header(emitter, types[i], 0);
+        for (uint64_t word = 0; word < 5; word++)
+            emit(emitter, 8, word == 1 ? 11 : types[i] != 71);
+        emit_size(emitter, start);
+    }
+}
+
+static void save_perf_data_seeds(struct example_form form, unsigned number) {
+    AUTO_BUFFER bytes = {0};
+    struct emitter extra = {.big_endian = form.big_endian};
+    emit_tool_records(&extra);
+    form.meta_info = (struct span){(const uint8_t *)"event_type_info\0a,1,0\nb,2,77", 29};
+    for (unsigned i = 0; i < 6; i++) {
+        form.pipe = i % 2;
+        form.compression = i < 2 ? 0 : i < 4 ? 81 : 83;
+        form.extra = i < 2 ? buffer_span(&extra.out) : (struct span){0};
+        example_perf_data(form, &bytes);
+        save_seed("perf_data", 10 * number + i, &bytes);
+    }
+    buffer_deinit(&extra.out);
+}
+
+static void save_cgz_seeds(struct example_form form, unsigned number) {
+    AUTO_BUFFER list = {0};
+    example_cgz(form, &list);
+    save_seed("cgz", number, &list);
+    AUTO_BUFFER file = {0};
+    pack_chunks(buffer_span(&list), &file);
+    save_seed("perf_data", 100 + number, &file);
+}
+
+static void save_records_seed(struct example_form form, unsigned number) {
+    struct emitter emitter = {.big_endian = form.big_endian};
+    append_le16(&emitter.out, 0);
+    emit_event_table(&emitter, &form);
+    *(packed_u16 *)emitter.out.bytes = htole16((uint16_t)(emitter.out.size - 2));
+    emit_sideband(&emitter, &form);
+    emit_other_records(&emitter);
+    emit_sample(&emitter, &form, 0);
+    save_seed("records", number, &emitter.out);
+    buffer_deinit(&emitter.out);
+}
+
+int main(void) {
+    for (unsigned i = 0; i < 2; i++) {
+        struct example_form form = {2, .big_endian = i};
+        save_perf_data_seeds(form, i);
+        save_cgz_seeds(form, i);
+        save_records_seed(form, i);
+    }
+    AUTO_BUFFER facts = {0};
+    for (enum fact_kind kind = FACT_PROPERTY; kind < FACT_KIND_COUNT; kind++)
+        fact_encode(&(struct fact){kind}, &facts);
+    save_seed("facts", 0, &facts);
+    return 0;
+}

@@ -1,0 +1,88 @@
+#include "tests/support/example_cgz.h"
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "formats/facts.h"
+#include "formats/little_endian.h"
+#include "src/file.h"
+
+void list_chunk(struct buffer *list, struct cgz_header header, struct span payload) {
+    buffer_append(
+        list, (uint8_t[]){(uint8_t)header.kind, (uint8_t)header.flags, (uint8_t)header.sequence},
+        3);
+    append_le32(list, header.ring);
+    append_le16(list, (uint16_t)header.last_time);
+    append_le32(list, (uint32_t)payload.size);
+    buffer_append(list, payload.bytes, payload.size);
+}
+
+void pack_chunks(struct span list, struct buffer *file) {
+    AUTO_CLOSE int fd = memfd_create("cgz", MFD_CLOEXEC);
+    struct cgz_writer writer = {.fd = fd};
+    CLEANUP(cgz_packer_deinit) struct cgz_packer packer = {.level = 1};
+    struct cgz_packed chunk = {0};
+    for (struct cursor cursor = cursor_over_little_endian(list); cursor.left;) {
+        chunk.header.kind = cursor_u8(&cursor);
+        chunk.header.flags = cursor_u8(&cursor);
+        writer.chunks += cursor_u8(&cursor);
+        chunk.header.ring = cursor_u32(&cursor);
+        chunk.header.last_time = cursor_u16(&cursor);
+        uint32_t size = cursor_u32(&cursor);
+        if (cgz_pack(&packer, cursor_take(&cursor, min_u64(size, cursor.left)), &chunk) ||
+            cgz_write(&writer, &chunk))
+            abort();
+    }
+    buffer_deinit(&chunk.bytes);
+    file->size = 0;
+    if (lseek(fd, 0, SEEK_SET) || !read_to_end(fd, SIZE_MAX, file))
+        abort();
+}
+
+static void list_emitted(struct buffer *list, uint16_t kind, uint32_t ring,
+                         struct emitter *emitter) {
+    list_chunk(list, (struct cgz_header){.kind = kind, .ring = ring}, buffer_span(&emitter->out));
+    emitter->out.size = 0;
+}
+
+void emit_event_table(struct emitter *emitter, const struct example_form *form) {
+    struct buffer *out = &emitter->out;
+    append_le32(out, form->big_endian);
+    append_le32(out, 2);
+    for (uint64_t i = 0; i < 2; i++) {
+        append_le32(out, 3); // Profiled, on whole CPUs.
+        append_le32(out, 0);
+        append_le32(out, 128);
+        append_le32(out, 1);
+        emit_attr(emitter, form, !i);
+        append_le64(out, 11 * (i + 1));
+        buffer_append_string(out, i ? "second" : "first");
+        buffer_append_char(out, 0);
+    }
+}
+
+void example_cgz(struct example_form form, struct buffer *list) {
+    struct emitter emitter = {.big_endian = form.big_endian};
+    emit_event_table(&emitter, &form);
+    list_emitted(list, CGZ_EVENTS, CGZ_NO_RING, &emitter);
+    emit_sideband(&emitter, &form);
+    list_emitted(list, CGZ_SIDEBAND, 3, &emitter);
+    buffer_append_string(&emitter.out, "first part, ");
+    list_emitted(list, CGZ_BLOB, 1, &emitter);
+    emit_other_records(&emitter);
+    for (size_t i = 0; i < form.samples; i++) {
+        emit_sample(&emitter, &form, i);
+        list_emitted(list, CGZ_RECORDS, 3, &emitter);
+        if (i % 2)
+            list_chunk(list, (struct cgz_header){.kind = CGZ_FLUSH, .last_time = EXAMPLE_TIME(i)},
+                       (struct span){0});
+    }
+    buffer_append_string(&emitter.out, "second part");
+    list_emitted(list, CGZ_BLOB, 1, &emitter);
+    fact_encode(&(struct fact){FACT_PROPERTY, .property = {"hostname", "host"}}, &emitter.out);
+    fact_encode(&(struct fact){FACT_FILE, 5, .file = {FILE_KALLSYMS, 1}}, &emitter.out);
+    list_emitted(list, CGZ_FACTS, CGZ_NO_RING, &emitter);
+    if (!form.killed)
+        list_emitted(list, CGZ_END, CGZ_NO_RING, &emitter);
+    buffer_deinit(&emitter.out);
+}
