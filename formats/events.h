@@ -61,6 +61,11 @@ static inline bool event_is_clock(const struct event *event) {
            event_is_software(event, PERF_COUNT_SW_TASK_CLOCK);
 }
 
+// The kernel stops a call chain at this many addresses. No trace tells if the default was changed.
+static inline uint16_t event_depth_limit(const struct event *event) {
+    return event->attr.sample_max_stack ? event->attr.sample_max_stack : PERF_MAX_STACK_DEPTH;
+}
+
 // Reads an attr as a file stores it, of any size.
 void event_attr_read(struct span stored, bool swapped, struct perf_event_attr *attr);
 

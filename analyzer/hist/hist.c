@@ -166,13 +166,19 @@ static bool add_to_entries(const struct hist *hist, struct worker_counts *counts
            own != NO_ENTRY;
 }
 
+static bool lacks_frames(const struct weighted_stack *stack) {
+    bool lacks = false;
+    for (size_t i = 0; i < stack->depth; i++)
+        lacks |= stack->frames[i] == FRAME_TRUNCATED;
+    return lacks;
+}
+
 static void count_flaws(const struct hist *hist, struct hist_flaws *flaws,
                         const struct weighted_stack *stack) {
     const struct frame *leaf = catalog_frame(hist->catalog, stack->frames[0]);
     flaws->kept += stack->amount.weight;
     flaws->with_callers += stack->depth > 1 ? stack->amount.weight : 0;
-    flaws->truncated +=
-        stack->frames[stack->depth - 1] == FRAME_TRUNCATED ? stack->amount.weight : 0;
+    flaws->truncated += lacks_frames(stack) ? stack->amount.weight : 0;
     if (leaf->flags & FRAME_UNNAMED && leaf->binary)
         map_add(&flaws->unnamed, (uintptr_t)leaf->binary, stack->amount.weight);
     else if (leaf->flags & FRAME_UNNAMED)

@@ -8,11 +8,10 @@ static struct placement find_placement(const void *layout, uint64_t address) {
 struct raw_stack raw_stack_of_sample(const struct sample *sample, const struct layout *layout,
                                      uint64_t jit_time, struct unwinder *unwinder) {
     struct raw_stack stack = {layout, jit_time, sample->ip, sample->chain, sample->cpumode};
-    uint16_t limit = sample->origin.event->attr.sample_max_stack;
     if (sample->registers.count && unwinder)
         stack.chain =
             unwind_sample(unwinder, sample, (struct address_space_view){layout, find_placement});
-    else
-        stack.depth_limit = limit ? limit : PERF_MAX_STACK_DEPTH;
+    if (stack.chain.items == sample->chain.items)
+        stack.depth_limit = event_depth_limit(sample->origin.event);
     return stack;
 }

@@ -206,12 +206,14 @@ static void add_callers(struct resolver *resolver, struct walk *walk) {
     uint64_t leaf_context = context_of_cpumode(stack->cpumode);
     uint64_t context = leaf_context;
     bool exact = true;
-    bool truncated = false;
     size_t addresses = 0;
     for (size_t i = 0; i < stack->chain.count && context != CONTEXT_USER_DEFERRED; i++) {
         uint64_t word = stack->chain.items[i];
         if (word >= PERF_CONTEXT_MAX) {
-            truncated |= word == CONTEXT_TRUNCATED;
+            if (word == CONTEXT_TRUNCATED) {
+                push_frame(resolver, FRAME_TRUNCATED, 0);
+                continue;
+            }
             context = word;
             exact = true;
             continue;
@@ -224,7 +226,7 @@ static void add_callers(struct resolver *resolver, struct walk *walk) {
         if (!(resolver->needs & NEED_CALLERS) && resolver->frames.count)
             return;
     }
-    if (truncated || (addresses && addresses == stack->depth_limit))
+    if (addresses && addresses == stack->depth_limit)
         push_frame(resolver, FRAME_TRUNCATED, 0);
 }
 

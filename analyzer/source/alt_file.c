@@ -1,8 +1,9 @@
 #include "analyzer/source/alt_file.h"
 
 #include <elfutils/libdwelf.h>
-#include <fcntl.h>
 
+#include "analyzer/symbols/local_file.h"
+#include "src/file.h"
 #include "src/parse.h"
 
 #define SYSTEM_DEBUG_FOLDER "/usr/lib/debug/"
@@ -15,12 +16,12 @@ static bool has_build_id(Elf *elf, struct span wanted) {
 
 static bool try_path(const char *folder, const char *name, struct span id, struct dwarf_file *alt) {
     AUTO_FREE char *path = string_format("%s/%s", folder, name);
-    // The name is untrusted: a FIFO must not make us wait.
-    int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+    struct stat status;
+    AUTO_CLOSE int fd = open_ordinary_file(path, &status);
     if (fd < 0)
         return false;
-    struct elf_file source = {.elf = elf_begin(fd, ELF_C_READ_MMAP, NULL), .fd = fd};
-    if (!has_build_id(source.elf, id)) {
+    struct elf_file source = {.elf = elf_begin(fd, ELF_C_READ_MMAP, NULL), .fd = -1};
+    if (!has_build_id(source.elf, id) || elf_cntl(source.elf, ELF_C_FDREAD) != 0) {
         elf_file_deinit(&source);
         return false;
     }
@@ -45,7 +46,7 @@ static bool find(const char *debug_path, const char *name, struct span id, struc
             try_path(folder, by_id, id, alt))
             return true;
     }
-    return false;
+    return try_path(SYSTEM_DEBUG_FOLDER, by_id, id, alt);
 }
 
 bool alt_file_attach(struct dwarf_file *file, struct dwarf_file *alt) {
@@ -55,11 +56,9 @@ bool alt_file_attach(struct dwarf_file *file, struct dwarf_file *alt) {
     if (size <= 0)
         return true;
     struct span id = {bytes, (size_t)size};
-    if (file->source.path && find(file->source.path, name, id, alt) &&
-        dwarf_file_load(alt, DWARF_SOURCE)) {
-        dwarf_file_release_descriptor(alt);
-        dwarf_setalt(file->dwarf, alt->dwarf);
-    }
-    Dwarf *used = dwarf_getalt(file->dwarf);
-    return !used || has_build_id(dwarf_getelf(used), id);
+    if (!find(file->source.path ? file->source.path : "/", name, id, alt) ||
+        !dwarf_file_load(alt, DWARF_SOURCE))
+        return false;
+    dwarf_setalt(file->dwarf, alt->dwarf);
+    return true;
 }

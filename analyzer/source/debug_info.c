@@ -38,19 +38,13 @@ static void list_units(struct debug_info *info) {
     range_table_index(&info->unit_ranges);
 }
 
-// The DWARF of a kernel module is full of zeroes until it is relocated.
-static bool is_linked(Elf *elf) {
-    GElf_Ehdr header;
-    return gelf_getehdr(elf, &header) && header.e_type != ET_REL;
-}
-
 struct debug_info *debug_info_create(struct binary *binary) {
     struct elf_file source;
     if (!binary_open_elf(binary, ELF_FOR_DEBUG_INFO, &source))
         return NULL;
     struct debug_info *info = allocate_zeroed(1, sizeof *info);
     dwarf_file_init(&info->file, source);
-    if (!is_linked(source.elf) || !dwarf_file_load(&info->file, DWARF_SOURCE)) {
+    if (!dwarf_file_load(&info->file, DWARF_SOURCE)) {
         debug_info_destroy(info);
         return NULL;
     }

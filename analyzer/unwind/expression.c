@@ -5,7 +5,7 @@
 #define STACK_DEPTH 16
 
 struct evaluation {
-    const struct frame *frame;
+    const struct unwind_frame *frame;
     uint64_t stack[STACK_DEPTH];
     size_t depth;
     bool failed; // The current expression has no value.
@@ -104,7 +104,7 @@ static bool take_result(struct evaluation *evaluation, uint64_t *value) {
     return !failed;
 }
 
-uint64_t expressions_run(const struct frame *frame, const struct rule *rule,
+uint64_t expressions_run(const struct unwind_frame *frame, const struct rule *rule,
                          struct registers *caller) {
     struct evaluation evaluation = {.frame = frame};
     *caller = frame->registers;

@@ -5,5 +5,5 @@
 
 // Gives the caller's registers by a RULE_EXPRESSIONS; those that cannot be computed are unknown.
 // Returns the last address that it could not read, or 0.
-uint64_t expressions_run(const struct frame *frame, const struct rule *rule,
+uint64_t expressions_run(const struct unwind_frame *frame, const struct rule *rule,
                          struct registers *caller);

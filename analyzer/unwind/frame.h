@@ -4,7 +4,7 @@
 #include "analyzer/unwind/machine.h"
 #include "analyzer/unwind/rule.h"
 
-struct frame {
+struct unwind_frame {
     const struct machine *machine;
     struct span stack; // The copy.
     uint64_t stack_address;
@@ -12,25 +12,18 @@ struct frame {
     bool pc_is_exact; // Else it is a return address.
     // After a step that left it unknown, the stack pointer is only a bound from below.
     bool sp_is_exact;
-    uint64_t wanted_address; // After STEP_OUTSIDE_COPY, what could not be read.
+    uint64_t needed_size; // Set by a step that fails because the copy is smaller than this.
 };
 
-// A step that fails leaves the registers as they were.
-enum step {
-    STEP_TAKEN,
-    STEP_OUTSIDE_COPY,
-    STEP_BROKEN
-};
-
-static inline uint64_t frame_pc(const struct frame *frame) {
+static inline uint64_t frame_pc(const struct unwind_frame *frame) {
     return frame->registers.value[frame->machine->pc];
 }
 
-static inline uint64_t frame_sp(const struct frame *frame) {
+static inline uint64_t frame_sp(const struct unwind_frame *frame) {
     return frame->registers.value[frame->machine->sp];
 }
 
-MUST_CHECK static inline bool frame_read(const struct frame *frame, uint64_t address,
+MUST_CHECK static inline bool frame_read(const struct unwind_frame *frame, uint64_t address,
                                          uint64_t *word) {
     uint64_t offset = address - frame->stack_address;
     if (offset >= frame->stack.size || frame->stack.size - offset < frame->machine->word_size)
@@ -42,12 +35,13 @@ MUST_CHECK static inline bool frame_read(const struct frame *frame, uint64_t add
 
 // The address of the frame record, a saved frame pointer followed by a return address, that the
 // frame pointer leads to. 0 if it cannot be one.
-uint64_t frame_record(const struct frame *frame);
+uint64_t frame_record(const struct unwind_frame *frame);
 // Whether that record is the frame's own, and so leads to its caller and not past it.
-bool frame_owns_record(const struct frame *frame, const struct rule *rule);
+bool frame_owns_record(const struct unwind_frame *frame, const struct rule *rule);
 // The same for a function that has made a call, judged by its rule alone.
 bool rule_keeps_record(const struct machine *machine, const struct rule *rule);
 
-enum step frame_step(struct frame *frame, const struct rule *rule);
+// A step that fails leaves the registers as they were.
+MUST_CHECK bool frame_step(struct unwind_frame *frame, const struct rule *rule);
 // For a function that has not yet stored its link register.
-void frame_step_by_link(struct frame *frame);
+void frame_step_by_link(struct unwind_frame *frame);

@@ -1,18 +1,22 @@
-// How far the stacks that were cut reach, judged by the highest address seen on each stack in any
-// sample. The result does not depend on the order of the samples. All zeroes is ready for use.
+// How large a copy the stacks that were cut would need. Where a stack begins is known from any of
+// its samples that is whole, in whatever order they come. All zeroes is ready for use.
 #pragma once
 
 #include "src/map.h"
 
 struct stack_extents {
-    struct map highest; // By stack.
-    struct map deepest; // The complement of the lowest stack pointer of a cut sample.
+    struct map tops;    // By stack.
+    struct map deepest; // By stack: the complement of the lowest stack pointer of a cut sample.
+    uint64_t needed;    // The most that a cut sample is known to need.
+    uint64_t copy_size; // The largest that was too small.
 };
 
 void stack_extents_deinit(struct stack_extents *extents);
-// A sample of thread `tid` had its stack pointer at `sp`, and frames up to `highest` at least.
-void stack_extents_add(struct stack_extents *extents, uint32_t tid, uint64_t sp, uint64_t highest,
-                       bool was_cut);
+// Each is for a sample of thread `tid` whose stack pointer was `sp`.
+void stack_extents_add_whole(struct stack_extents *extents, uint32_t tid, uint64_t sp,
+                             uint64_t top);
+void stack_extents_add_cut(struct stack_extents *extents, uint32_t tid, uint64_t sp,
+                           uint64_t needed, uint32_t copy_size);
 void stack_extents_merge(struct stack_extents *extents, const struct stack_extents *other);
-// A round size of copy that should hold the stacks that were cut; 0 if none was.
+// A round size that should hold the stacks that were cut; 0 if none was, or no size would.
 uint32_t stack_extents_copy_size(const struct stack_extents *extents);

@@ -8,8 +8,6 @@
 #define RECENT_RULES (1 << 13)
 // More than fit in the largest copy; it ends a loop of forged signal frames.
 #define MAX_FRAMES 16384
-// kernel.perf_event_max_stack, unless it was changed.
-#define DEFAULT_MAX_STACK 127
 
 struct unwind_rules {
     const char *arch;
@@ -34,7 +32,8 @@ struct unwinder {
     const struct sample *sample;
     struct address_space_view space;
     struct words recorded; // The user part of its own chain: the pc, and return addresses.
-    struct frame frame;
+    struct unwind_frame frame;
+    bool lacks_frames;
 
     struct recent_rule recent[2][RECENT_RULES]; // By word size.
 };
@@ -78,16 +77,11 @@ uint32_t unwind_advised_copy_size(const struct unwind_rules *rules) {
     return stack_extents_copy_size(&rules->extents);
 }
 
-static bool is_marker(uint64_t word) {
-    return word >= (uint64_t)PERF_CONTEXT_MAX;
-}
-
-bool chain_reached_depth_limit(const struct event *event, struct words chain) {
-    size_t limit = event->attr.sample_max_stack ? event->attr.sample_max_stack : DEFAULT_MAX_STACK;
+static bool reached_depth_limit(const struct sample *sample) {
     size_t depth = 0;
-    for (size_t i = 0; chain.count >= limit && i < chain.count; i++)
-        depth += !is_marker(chain.items[i]);
-    return depth == limit;
+    for (size_t i = 0; i < sample->chain.count; i++)
+        depth += sample->chain.items[i] < (uint64_t)PERF_CONTEXT_MAX;
+    return depth == event_depth_limit(sample->origin.event);
 }
 
 static struct placement placement_at(const struct unwinder *unwinder, uint64_t address) {
@@ -134,7 +128,7 @@ static bool has_tables(const struct rule *rule) {
 // Without tables, as in some kernels' vdso, the link register may be left over from a call that
 // the function made itself. Then it cannot lead into another binary.
 static bool link_leads_to_caller(struct unwinder *unwinder) {
-    const struct frame *frame = &unwinder->frame;
+    const struct unwind_frame *frame = &unwinder->frame;
     uint8_t link = frame->machine->link;
     if (!frame->pc_is_exact || !register_is_known(&frame->registers, link))
         return false;
@@ -146,22 +140,21 @@ static bool link_leads_to_caller(struct unwinder *unwinder) {
     return binary && binary != placement_at(unwinder, frame_pc(frame)).binary;
 }
 
-static enum step step(struct unwinder *unwinder, const struct rule *rule) {
-    struct frame *frame = &unwinder->frame;
+static bool step(struct unwinder *unwinder, const struct rule *rule) {
+    struct unwind_frame *frame = &unwinder->frame;
     if (frame->machine->link == NO_REGISTER)
         return frame_step(frame, rule);
-    enum step result = STEP_TAKEN;
     if (!has_tables(rule) && link_leads_to_caller(unwinder))
         frame_step_by_link(frame);
-    else
-        result = frame_step(frame, rule);
-    if (result == STEP_TAKEN)
-        frame->registers.value[frame->machine->pc] = without_signature(unwinder, frame_pc(frame));
-    return result;
+    else if (!frame_step(frame, rule))
+        return false;
+    frame->registers.value[frame->machine->pc] = without_signature(unwinder, frame_pc(frame));
+    return true;
 }
 
 // Entry code clears the frame pointer. So may any other code, in a file that we know nothing of.
-static bool is_outermost(const struct frame *frame, const struct rule *rule, bool came_by_record) {
+static bool is_outermost(const struct unwind_frame *frame, const struct rule *rule,
+                         bool came_by_record) {
     if (has_tables(rule))
         return rule->kind == RULE_OUTERMOST;
     uint8_t fp = frame->machine->fp;
@@ -193,6 +186,11 @@ static size_t find_recorded_caller(const struct unwinder *unwinder, uint64_t fir
     return 0;
 }
 
+static void mark_missing_frames(struct unwinder *unwinder) {
+    vector_push(&unwinder->chain, CONTEXT_TRUNCATED);
+    unwinder->lacks_frames = true;
+}
+
 // Appends the callers that the kernel found by frame pointers, and marks the gap after any
 // function that keeps none. False if they do not reach the start of the thread.
 static bool follow_recorded_chain(struct unwinder *unwinder, const struct rule *rule,
@@ -206,25 +204,18 @@ static bool follow_recorded_chain(struct unwinder *unwinder, const struct rule *
         if (!(rule = rule_at(unwinder, address - 1)))
             break;
         if (!adjacent)
-            vector_push(&unwinder->chain, CONTEXT_TRUNCATED);
+            mark_missing_frames(unwinder);
         vector_push(&unwinder->chain, address);
         adjacent = rule_keeps_record(unwinder->frame.machine, rule);
         if (rule->kind == RULE_OUTERMOST || (!adjacent && starts_thread(unwinder, address - 1)))
             return true;
     }
-    return index > first && adjacent &&
-           !chain_reached_depth_limit(unwinder->sample->origin.event, unwinder->sample->chain);
+    return index > first && adjacent && !reached_depth_limit(unwinder->sample);
 }
 
-enum ending {
-    ENDING_WHOLE,
-    ENDING_BROKEN,
-    ENDING_OUTSIDE_COPY
-};
-
-// Appends the current frame and its callers.
-static enum ending walk(struct unwinder *unwinder) {
-    struct frame *frame = &unwinder->frame;
+// Appends the current frame and its callers. False if they do not reach the start of the thread.
+static bool walk(struct unwinder *unwinder) {
+    struct unwind_frame *frame = &unwinder->frame;
     uint64_t first_record = frame_record(frame);
     const struct rule *rule = rule_of_frame(unwinder);
     bool came_by_record = false;
@@ -232,15 +223,11 @@ static enum ending walk(struct unwinder *unwinder) {
     vector_push(&unwinder->chain, frame_pc(frame));
     while (rule && unwinder->chain.count < MAX_FRAMES) {
         if (is_outermost(frame, rule, came_by_record))
-            return ENDING_WHOLE;
-        enum step result = step(unwinder, rule);
-        if (result != STEP_TAKEN) {
-            if (follow_recorded_chain(unwinder, rule, first_record))
-                return ENDING_WHOLE;
-            return result == STEP_OUTSIDE_COPY ? ENDING_OUTSIDE_COPY : ENDING_BROKEN;
-        }
+            return true;
+        if (!step(unwinder, rule))
+            return follow_recorded_chain(unwinder, rule, first_record);
         if (!frame_pc(frame) && has_tables(rule))
-            return ENDING_WHOLE;
+            return true;
         came_by_record = !has_tables(rule);
         if (!(rule = rule_of_frame(unwinder)))
             break;
@@ -249,7 +236,7 @@ static enum ending walk(struct unwinder *unwinder) {
             vector_push(&unwinder->chain, (uint64_t)PERF_CONTEXT_USER);
         vector_push(&unwinder->chain, frame_pc(frame));
     }
-    return ENDING_BROKEN;
+    return false;
 }
 
 // Begins the result with the kernel's frames, and sets the recorded user frames aside.
@@ -266,7 +253,7 @@ static void split_recorded_chain(struct unwinder *unwinder, struct words chain) 
 }
 
 static bool begin_frame(struct unwinder *unwinder, const struct sample *sample) {
-    struct frame *frame = &unwinder->frame;
+    struct unwind_frame *frame = &unwinder->frame;
     frame->machine = sample->register_abi < ARRAY_SIZE(unwinder->machines)
                          ? unwinder->machines[sample->register_abi]
                          : NULL;
@@ -277,18 +264,21 @@ static bool begin_frame(struct unwinder *unwinder, const struct sample *sample) 
     frame->stack = sample->stack;
     frame->stack_address = frame_sp(frame);
     frame->pc_is_exact = frame->sp_is_exact = true;
+    frame->needed_size = 0;
     return true;
 }
 
-static void note_extent(struct unwinder *unwinder, enum ending ending) {
-    const struct frame *frame = &unwinder->frame;
+static void note_extent(struct unwinder *unwinder) {
+    const struct unwind_frame *frame = &unwinder->frame;
     const struct sample *sample = unwinder->sample;
-    // The kernel stops early at a page that is not in memory, whatever size it was given.
-    bool was_cut = ending == ENDING_OUTSIDE_COPY &&
-                   sample->stack.size >= sample->origin.event->attr.sample_stack_user;
-    if (was_cut || ending == ENDING_WHOLE)
-        stack_extents_add(&unwinder->extents, sample->origin.tid, frame->stack_address,
-                          was_cut ? frame->wanted_address : frame_sp(frame), was_cut);
+    uint32_t asked = sample->origin.event->attr.sample_stack_user;
+    if (!frame->needed_size && !unwinder->lacks_frames)
+        stack_extents_add_whole(&unwinder->extents, sample->origin.tid, frame->stack_address,
+                                frame_sp(frame));
+    // Below that size the kernel stopped at a page that was not in memory, as it would again.
+    else if (frame->needed_size > asked && unwinder->lacks_frames)
+        stack_extents_add_cut(&unwinder->extents, sample->origin.tid, frame->stack_address,
+                              frame->needed_size, asked);
 }
 
 struct words unwind_sample(struct unwinder *unwinder, const struct sample *sample,
@@ -297,18 +287,20 @@ struct words unwind_sample(struct unwinder *unwinder, const struct sample *sampl
         return sample->chain;
     unwinder->sample = sample;
     unwinder->space = space;
+    unwinder->lacks_frames = false;
     split_recorded_chain(unwinder, sample->chain);
-    enum ending ending = ENDING_BROKEN;
     if (begin_frame(unwinder, sample)) {
-        ending = walk(unwinder);
-        note_extent(unwinder, ending);
+        if (!walk(unwinder))
+            mark_missing_frames(unwinder);
+        note_extent(unwinder);
     } else if (unwinder->recorded.count) {
         return sample->chain;
-    } else if (sample->cpumode == PERF_RECORD_MISC_USER) {
-        vector_push(&unwinder->chain, (uint64_t)PERF_CONTEXT_USER);
-        vector_push(&unwinder->chain, sample->ip);
+    } else {
+        if (sample->cpumode == PERF_RECORD_MISC_USER) {
+            vector_push(&unwinder->chain, (uint64_t)PERF_CONTEXT_USER);
+            vector_push(&unwinder->chain, sample->ip);
+        }
+        mark_missing_frames(unwinder);
     }
-    if (ending != ENDING_WHOLE)
-        vector_push(&unwinder->chain, CONTEXT_TRUNCATED);
     return (struct words){(const packed_u64 *)unwinder->chain.items, unwinder->chain.count};
 }

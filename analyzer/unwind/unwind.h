@@ -34,6 +34,3 @@ struct words unwind_sample(struct unwinder *unwinder, const struct sample *sampl
 // The size of stack copy to advise for the stacks that were cut, in bytes, once the unwinders are
 // destroyed. 0 if a larger copy is not what they lack.
 uint32_t unwind_advised_copy_size(const struct unwind_rules *rules);
-
-// Whether the kernel stopped following a recorded chain because it had as many frames as allowed.
-bool chain_reached_depth_limit(const struct event *event, struct words chain);

@@ -41,16 +41,27 @@ static void note_unnamed(const struct hist_flaws *flaws, struct notes *notes) {
               reason ? reason : "install its debug symbols, or name their folder with --debug-dir");
 }
 
+static char *describe_remedy(uint64_t copy_size, bool copies_stacks) {
+    if (copy_size)
+        return string_format("record with --call-graph dwarf,%u", (unsigned)copy_size);
+    if (copies_stacks)
+        return string_copy("a larger copy would not help: their files or unwind tables are missing "
+                           "(try --symfs), or the kernel cannot copy more of them");
+    return string_copy("they reach the kernel's depth limit: raise kernel.perf_event_max_stack, or "
+                       "record with --call-graph dwarf,32768");
+}
+
 static void note_truncated(const struct hist_flaws *flaws, struct analysis *analysis) {
     if (!matters(flaws, flaws->truncated))
         return;
     uint64_t copy_size = 0;
-    vector_for_each (replay, &analysis->replays)
+    bool copies_stacks = false;
+    vector_for_each (replay, &analysis->replays) {
         copy_size = max_u64(copy_size, unwind_advised_copy_size((*replay)->unwind_rules));
-    AUTO_FREE char *remedy =
-        copy_size ? string_format("record with --call-graph dwarf,%u", (unsigned)copy_size)
-                  : string_copy("they are deeper than kernel.perf_event_max_stack, or their code "
-                                "has no unwind tables");
+        vector_for_each (event, &(*replay)->trace->events.list)
+            copies_stacks |= event->attr.sample_stack_user != 0;
+    }
+    AUTO_FREE char *remedy = describe_remedy(copy_size, copies_stacks);
     notes_add(&analysis->notes,
               "%.1f%% of the weight has stacks that are cut, under [truncated]; %s",
               percent_of(flaws->truncated, flaws->kept), remedy);
