@@ -42,15 +42,24 @@ static void append_event(struct buffer *name, uint32_t type, uint64_t config) {
         buffer_format(name, "pmu%" PRIu32 "/config=%#" PRIx64 "/", type, config);
 }
 
+static void append_modifiers(struct buffer *name, const struct perf_event_attr *attr) {
+    bool restricted = attr->exclude_kernel || attr->exclude_user || attr->exclude_hv;
+    if (restricted)
+        buffer_format(name, "%s%s%s", attr->exclude_kernel ? "" : "k",
+                      attr->exclude_user ? "" : "u", attr->exclude_hv ? "" : "h");
+    buffer_repeat(name, 'p', attr->precise_ip);
+    // As in perf, an H or a G shows only where it is a surprise, given the other modifiers.
+    if (attr->exclude_host || attr->exclude_guest == (restricted || attr->precise_ip))
+        buffer_format(name, "%s%s", attr->exclude_host ? "" : "H", attr->exclude_guest ? "" : "G");
+}
+
 char *event_usual_name(const struct perf_event_attr *attr) {
     struct buffer name = {0};
     append_event(&name, attr->type, attr->config);
-    bool restricted = attr->exclude_kernel || attr->exclude_user || attr->exclude_hv;
-    if (restricted || attr->precise_ip)
-        buffer_append_char(&name, ':');
-    if (restricted)
-        buffer_format(&name, "%s%s%s", attr->exclude_kernel ? "" : "k",
-                      attr->exclude_user ? "" : "u", attr->exclude_hv ? "" : "h");
-    buffer_repeat(&name, 'p', attr->precise_ip);
+    size_t bare_size = name.size;
+    buffer_append_char(&name, ':');
+    append_modifiers(&name, attr);
+    if (name.size == bare_size + 1)
+        name.size = bare_size;
     return buffer_string(&name);
 }

@@ -13,16 +13,18 @@
 #define FULL_HEADER_SIZE 104
 #define FEATURE_WORDS 4
 #define FEATURE_HOSTNAME 3
-#define EXTENT_SIZE 16
+#define FEATURE_SYMBOLS 128 // simpleperf's, like the next.
+#define FEATURE_PROTOBUF_SYMBOLS 132
+#define PART_FIELDS_SIZE 16
 #define EVENT_TYPE_NAME_SIZE 64
 #define MAX_DESCRIPTION_SIZE (256 * MIB)
 
 struct header {
-    struct extent file;
+    struct file_part file;
     uint64_t attr_entry_size;
-    struct extent attrs;
-    struct extent records;
-    struct extent event_types;
+    struct file_part attrs;
+    struct file_part records;
+    struct file_part event_types;
     uint64_t features[FEATURE_WORDS];
 };
 
@@ -31,13 +33,13 @@ bool perf_data_has_magic(const uint8_t *start) {
     return magic == MAGIC || magic == __builtin_bswap64(MAGIC);
 }
 
-struct cursor perf_data_load(struct perf_data *file, struct extent extent) {
-    if (extent.size > MAX_DESCRIPTION_SIZE)
+struct cursor perf_data_load(struct perf_data *file, struct file_part part) {
+    if (part.size > MAX_DESCRIPTION_SIZE)
         return (struct cursor){.overrun = true};
-    uint8_t *bytes = buffer_room(&file->loaded, extent.size + 1);
-    if (!read_fully_at(extent.fd, bytes, extent.size, extent.offset))
+    uint8_t *bytes = buffer_room(&file->loaded, part.size + 1);
+    if (!read_fully_at(part.fd, bytes, part.size, part.offset))
         return (struct cursor){.overrun = true};
-    return (struct cursor){.next = bytes, .left = extent.size, .swapped = file->trace->swapped};
+    return (struct cursor){.next = bytes, .left = part.size, .swapped = file->trace->swapped};
 }
 
 void perf_data_note_damage(const struct perf_data *file) {
@@ -57,9 +59,9 @@ void perf_data_set_property(struct perf_data *file, const char *key, const char 
         vector_push(&file->trace->facts, (struct fact){FACT_PROPERTY, .property = {key, value}});
 }
 
-static struct extent take_extent(struct cursor *cursor, int fd) {
+static struct file_part take_part(struct cursor *cursor, int fd) {
     uint64_t offset = cursor_u64(cursor);
-    return (struct extent){fd, offset, cursor_u64(cursor)};
+    return (struct file_part){fd, offset, cursor_u64(cursor)};
 }
 
 // The map is an array of the recorder's longs, and the file does not say how long those are. Every
@@ -74,23 +76,23 @@ static void take_features(struct cursor *fields, uint64_t *features) {
 }
 
 static struct error *read_header(struct perf_data *file, struct header *header) {
-    struct extent whole = header->file;
-    struct cursor fields =
-        perf_data_load(file, (struct extent){whole.fd, 0, min_u64(whole.size, FULL_HEADER_SIZE)});
+    struct file_part whole = header->file;
+    struct cursor fields = perf_data_load(
+        file, (struct file_part){whole.fd, 0, min_u64(whole.size, FULL_HEADER_SIZE)});
     fields.swapped = file->trace->swapped = cursor_u64(&fields) != MAGIC;
     uint64_t size = cursor_u64(&fields);
     if (size == PIPE_HEADER_SIZE && !fields.overrun) {
-        header->records = (struct extent){whole.fd, size, whole.size - size};
+        header->records = (struct file_part){whole.fd, size, whole.size - size};
         return NULL;
     }
     header->attr_entry_size = cursor_u64(&fields);
-    header->attrs = take_extent(&fields, whole.fd);
-    header->records = take_extent(&fields, whole.fd);
-    header->event_types = take_extent(&fields, whole.fd);
+    header->attrs = take_part(&fields, whole.fd);
+    header->records = take_part(&fields, whole.fd);
+    header->event_types = take_part(&fields, whole.fd);
     if (size >= FULL_HEADER_SIZE)
         take_features(&fields, header->features);
     if (fields.overrun || size < FULL_HEADER_SIZE - sizeof header->features ||
-        header->attr_entry_size < PERF_ATTR_SIZE_VER0 + EXTENT_SIZE ||
+        header->attr_entry_size < PERF_ATTR_SIZE_VER0 + PART_FIELDS_SIZE ||
         header->attrs.size % header->attr_entry_size || header->records.offset < size ||
         header->records.offset > whole.size)
         return error_create("its header is damaged or cut off");
@@ -99,13 +101,13 @@ static struct error *read_header(struct perf_data *file, struct header *header) 
 
 static struct error *read_attrs(struct perf_data *file, const struct header *header) {
     CLEANUP(buffer_deinit) struct buffer attr = {0};
-    struct extent place = {header->file.fd, header->attrs.offset, header->attr_entry_size};
+    struct file_part place = {header->file.fd, header->attrs.offset, header->attr_entry_size};
     for (uint64_t done = 0; done < header->attrs.size; done += place.size) {
         struct cursor entry = perf_data_load(file, place);
-        struct span stored = cursor_take(&entry, place.size - EXTENT_SIZE);
+        struct span stored = cursor_take(&entry, place.size - PART_FIELDS_SIZE);
         attr.size = 0;
         buffer_append(&attr, stored.bytes, stored.size);
-        struct cursor ids = perf_data_load(file, take_extent(&entry, place.fd));
+        struct cursor ids = perf_data_load(file, take_part(&entry, place.fd));
         ids.overrun |= entry.overrun;
         RETURN_IF_ERROR(perf_data_add_event(file, buffer_span(&attr), ids));
         place.offset += place.size;
@@ -126,24 +128,37 @@ static void fit_records_to_file(struct perf_data *file, struct header *header) {
     memset(header->features, 0, sizeof header->features);
 }
 
-static void read_features(struct perf_data *file, const struct header *header) {
-    struct extent place = {header->file.fd, header->records.offset + header->records.size,
-                           EXTENT_SIZE};
+static struct error *read_section(struct perf_data *file, uint64_t feature, struct file_part part) {
+    bool has_symbols = feature == FEATURE_SYMBOLS || feature == FEATURE_PROTOBUF_SYMBOLS;
+    if (!part.size || !(has_symbols || perf_data_wants_feature(feature)))
+        return NULL;
+    struct cursor section = perf_data_load(file, part);
+    if (has_symbols)
+        RETURN_IF_ERROR(
+            simpleperf_read_symbols(file, &section, feature == FEATURE_PROTOBUF_SYMBOLS));
+    else
+        perf_data_read_feature(file, feature, &section);
+    if (section.overrun)
+        perf_data_note_damage(file);
+    return NULL;
+}
+
+static struct error *read_features(struct perf_data *file, const struct header *header) {
+    struct file_part place = {header->file.fd, header->records.offset + header->records.size,
+                              PART_FIELDS_SIZE};
     for (uint64_t feature = 0; feature < 64 * (uint64_t)FEATURE_WORDS; feature++) {
         if (!(header->features[feature / 64] >> feature % 64 & 1))
             continue;
         struct cursor cursor = perf_data_load(file, place);
-        place.offset += EXTENT_SIZE;
-        struct extent section = take_extent(&cursor, place.fd);
-        cursor.overrun |=
-            section.offset > header->file.size || section.size > header->file.size - section.offset;
-        if (!cursor.overrun && section.size && perf_data_wants_feature(feature)) {
-            cursor = perf_data_load(file, section);
-            perf_data_read_feature(file, feature, &cursor);
-        }
-        if (cursor.overrun)
+        place.offset += PART_FIELDS_SIZE;
+        struct file_part section = take_part(&cursor, place.fd);
+        if (cursor.overrun || section.offset > header->file.size ||
+            section.size > header->file.size - section.offset)
             perf_data_note_damage(file);
+        else
+            RETURN_IF_ERROR(read_section(file, feature, section));
     }
+    return NULL;
 }
 
 // Only early releases name tracepoints here.
@@ -156,7 +171,7 @@ static void read_event_types(struct perf_data *file, const struct header *header
     }
 }
 
-static struct error *index_records(struct perf_data *file, struct extent records,
+static struct error *index_records(struct perf_data *file, struct file_part records,
                                    const char *folder) {
     RETURN_IF_ERROR(perf_data_index(file, records, false));
     AUTO_FREE char *path = string_copy(file->trace->path);
@@ -184,7 +199,7 @@ static uint64_t settled_time(const struct perf_data *file) {
     return latest;
 }
 
-static struct error *read_sections(struct perf_data *file, struct extent whole,
+static struct error *read_sections(struct perf_data *file, struct file_part whole,
                                    const char *folder) {
     struct trace *trace = file->trace;
     struct header header = {.file = whole};
@@ -192,7 +207,7 @@ static struct error *read_sections(struct perf_data *file, struct extent whole,
     if (header.attr_entry_size) {
         RETURN_IF_ERROR(read_attrs(file, &header));
         fit_records_to_file(file, &header);
-        read_features(file, &header);
+        RETURN_IF_ERROR(read_features(file, &header));
         read_event_types(file, &header);
     }
     RETURN_IF_ERROR(index_records(file, header.records, folder));
@@ -211,7 +226,7 @@ struct error *perf_data_read(struct trace *trace, int fd, const char *folder,
                              const struct workers *workers) {
     struct perf_data file = {.trace = trace, .workers = workers};
     trace->format = "perf.data";
-    struct error *error = read_sections(&file, (struct extent){fd, 0, trace->file_size}, folder);
+    struct error *error = read_sections(&file, (struct file_part){fd, 0, trace->file_size}, folder);
     vector_deinit(&file.tool_records);
     vector_deinit(&file.compressed);
     buffer_deinit(&file.loaded);

@@ -32,7 +32,7 @@ enum tool_record_type {
 #define TRACING_RECORD_SIZE 16
 
 // A part of a file.
-struct extent {
+struct file_part {
     int fd;
     uint64_t offset;
     uint64_t size;
@@ -40,7 +40,7 @@ struct extent {
 
 struct tool_record {
     uint32_t type;
-    struct extent bytes; // From its header to the end of any payload after it.
+    struct file_part bytes; // From its header to the end of any payload after it.
 };
 
 typedef VECTOR(struct tool_record) tool_record_vector;
@@ -54,18 +54,18 @@ struct perf_data {
     tool_record_vector tool_records; // In the order of the file.
     tool_record_vector compressed;   // The same. Those of one file form one zstd stream.
     uint64_t held_size;              // What both lists will take in memory.
-    struct extent settled; // The records that no record missing from a cut file can precede.
-    struct buffer loaded;  // What perf_data_load last read.
-    uint64_t id_count;     // Over all events.
-    bool is_cut;           // Its last records are missing.
-    bool is_directory;     // More records are in files beside this one.
-    bool all_cpus;         // It was recorded on CPUs, not on tasks,
-    bool in_cgroups;       // and there only for some cgroups.
+    struct file_part settled; // The records that no record missing from a cut file can precede.
+    struct buffer loaded;     // What perf_data_load last read.
+    uint64_t id_count;        // Over all events.
+    bool is_cut;              // Its last records are missing.
+    bool is_directory;        // More records are in files beside this one.
+    bool all_cpus;            // It was recorded on CPUs, not on tasks,
+    bool in_cgroups;          // and there only for some cgroups.
 };
 
 // A cursor in the file's byte order, valid until the next call. It is overrun from the start if
-// the extent cannot be read or is above the limit.
-struct cursor perf_data_load(struct perf_data *file, struct extent extent);
+// the part cannot be read or is above the limit.
+struct cursor perf_data_load(struct perf_data *file, struct file_part part);
 // For a section or a tool record that cannot be read.
 void perf_data_note_damage(const struct perf_data *file);
 void perf_data_note_cut(struct perf_data *file, const char *cause);
@@ -73,7 +73,7 @@ void perf_data_set_property(struct perf_data *file, const char *key, const char 
 
 // Adds a run of records to the trace's chunks and sideband, and to the file's tool records.
 // `unpacked` says that they came out of compressed records.
-MUST_CHECK struct error *perf_data_index(struct perf_data *file, struct extent records,
+MUST_CHECK struct error *perf_data_index(struct perf_data *file, struct file_part records,
                                          bool unpacked);
 
 // Unpacks the compressed records, and indexes what they held.
@@ -100,5 +100,7 @@ void perf_data_name_events(struct perf_data *file, uint32_t type, uint64_t confi
 MUST_CHECK struct error *perf_data_read_attr_records(struct perf_data *file);
 void perf_data_read_tool_records(struct perf_data *file);
 MUST_CHECK struct error *simpleperf_read_records(struct perf_data *file);
+MUST_CHECK struct error *simpleperf_read_symbols(struct perf_data *file, struct cursor *section,
+                                                 bool is_protobuf);
 // Works out what the file leaves unsaid about its events.
 MUST_CHECK struct error *perf_data_finish_events(struct perf_data *file);

@@ -21,7 +21,7 @@ static struct error *index_part(struct perf_data *file, const char *folder, cons
     if (fstat(fd, &status) || !S_ISREG(status.st_mode))
         return error_create("%s is not a file", name);
     file->trace->file_size += (uint64_t)status.st_size;
-    return perf_data_index(file, (struct extent){fd, 0, (uint64_t)status.st_size}, false);
+    return perf_data_index(file, (struct file_part){fd, 0, (uint64_t)status.st_size}, false);
 }
 
 struct error *perf_data_index_folder(struct perf_data *file, const char *folder) {

@@ -292,7 +292,7 @@ static void report_end(const struct indexer *indexer, bool unpacked) {
     if (indexer->damage_offset != UINT64_MAX)
         notes_add(trace->damage, "%s: some records are damaged and left out", trace->path);
     if (indexer->rounds.earlier)
-        file->settled = (struct extent){indexer->fd, 0, indexer->rounds.earlier};
+        file->settled = (struct file_part){indexer->fd, 0, indexer->rounds.earlier};
     if (!indexer->cut || file->is_cut)
         return;
     // When its last block does not fit the last record, perf itself exits without writing the rest.
@@ -303,7 +303,7 @@ static void report_end(const struct indexer *indexer, bool unpacked) {
         perf_data_note_cut(file, "the file was cut short");
 }
 
-struct error *perf_data_index(struct perf_data *file, struct extent records, bool unpacked) {
+struct error *perf_data_index(struct perf_data *file, struct file_part records, bool unpacked) {
     const struct workers *workers = file->workers;
     size_t slots = 4 * (size_t)workers->count;
     AUTO_FREE struct window *windows = allocate_zeroed(workers->count, sizeof *windows);

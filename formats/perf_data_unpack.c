@@ -21,7 +21,7 @@ struct stream {
     ZSTD_inBuffer input;
     ZSTD_DCtx *context;
     bool finished;
-    struct extent spool;
+    struct file_part spool;
 };
 
 struct unpacker {

@@ -45,7 +45,7 @@ static void add_kallsyms(struct perf_data *file, const struct tool_record *parts
     struct trace *trace = file->trace;
     uint32_t blob = (uint32_t)trace->blob_parts.count + 1;
     for (size_t i = 0; i < count; i++, skip = RECORD_HEADER_SIZE) {
-        struct extent part = parts[i].bytes;
+        struct file_part part = parts[i].bytes;
         uint64_t taken = min_u64(size, part.size - min_u64(skip, part.size));
         vector_push(&trace->blob_parts, (struct trace_chunk){part.fd, part.offset + skip,
                                                              (uint32_t)taken, .ring = blob});

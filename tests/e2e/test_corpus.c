@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "tests/support/perf_report.h"
 #include "tests/support/trace_checks.h"
 
 struct recording {
@@ -39,9 +40,22 @@ static void each_has_the_samples_that_the_index_says(void **state) {
     for_each_recording(check_count);
 }
 
+static void check_against_perf(const struct recording *recording) {
+    if (recording->perf_reads_it)
+        assert_agrees_with_perf(recording->path);
+    else
+        run_ok("cganalyze '%s'", recording->path);
+}
+
+static void weights_per_event_comm_and_dso_are_those_of_perf(void **state) {
+    skip_without_program("perf");
+    for_each_recording(check_against_perf);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_has_the_samples_that_the_index_says),
+        cmocka_unit_test(weights_per_event_comm_and_dso_are_those_of_perf),
     };
     return RUN_TESTS(tests);
 }

@@ -1,6 +1,5 @@
 # Each fuzz_NAME.c is one libFuzzer program, linked against every layer. It starts from the files
-# that write_seeds.c puts in seeds/fuzz_NAME, if any. To run one for longer:
-#   cd build/fuzz/tests/fuzz && ./fuzz_NAME -max_total_time=600 seeds/fuzz_NAME
+# that write_seeds.c puts in seeds/fuzz_NAME, if any.
 get_property(layers GLOBAL PROPERTY CG_LAYERS)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 

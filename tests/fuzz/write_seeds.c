@@ -24,6 +24,11 @@ static void save_perf_data_seeds(struct example_form form, unsigned number) {
     struct emitter extra = {.big_endian = form.big_endian};
     emit_tool_records(&extra);
     form.meta_info = (struct span){(const uint8_t *)"event_type_info\0a,1,0\nb,2,77", 29};
+    struct emitter symbols[2] = {{.big_endian = form.big_endian}, {.big_endian = form.big_endian}};
+    for (int i = 0; i < 2; i++) {
+        emit_simpleperf_symbols(&symbols[i], i);
+        form.symbols[i] = buffer_span(&symbols[i].out);
+    }
     for (unsigned i = 0; i < 6; i++) {
         form.pipe = i % 2;
         form.compression = i < 2 ? 0 : i < 4 ? 81 : 83;
@@ -32,6 +37,8 @@ static void save_perf_data_seeds(struct example_form form, unsigned number) {
         save_seed("perf_data", 10 * number + i, &bytes);
     }
     buffer_deinit(&extra.out);
+    buffer_deinit(&symbols[0].out);
+    buffer_deinit(&symbols[1].out);
 }
 
 static void save_cgz_seeds(struct example_form form, unsigned number) {

@@ -264,6 +264,8 @@ static void emit_feature(struct emitter *emitter, const struct example_form *for
         emit_text(emitter, "of the future");
     } else if (feature == 129) {
         emit_span(emitter, form->meta_info);
+    } else if (feature == 128 || feature == 132) {
+        emit_span(emitter, form->symbols[feature == 132]);
     }
 }
 
@@ -333,4 +335,21 @@ void example_perf_data(struct example_form form, struct buffer *file) {
     *file = whole.out;
     for (unsigned i = 0; i < FEATURE_COUNT; i++)
         buffer_deinit(&features[i].out);
+}
+
+// The code of /bin/example has offset 0x2000 in the file and address 0x3000 in its symbols.
+void emit_simpleperf_symbols(struct emitter *emitter, bool protobuf) {
+    static const char message[] = "\x0a\x0c/bin/example\x10\x02\x18\x80\x60"
+                                  "\x22\x12\x08\x88\x60\x10\x10\x1a\x0bstored_name"
+                                  "\x32\x03\x08\x80\x40";
+    if (protobuf) {
+        emit(emitter, 4, sizeof message - 1);
+        buffer_append(&emitter->out, message, sizeof message - 1);
+        return;
+    }
+    emit(emitter, 4, 61);
+    buffer_append(&emitter->out, "/bin/example", 13);
+    emit_all(emitter, "48484", 2, 0x3000, 1, 0x3008, 16);
+    buffer_append(&emitter->out, "stored_name", 12);
+    emit(emitter, 8, 0x2000);
 }

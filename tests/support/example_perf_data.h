@@ -30,13 +30,14 @@ struct example_form {
     bool pipe;
     bool killed;
     bool nameless;
-    bool classic;          // Only the records that every perf reads in either byte order.
-    uint32_t attr_size;    // 0 means 128.
-    uint32_t compression;  // The type of the compressed records, or 0.
-    size_t piece_size;     // Of their payloads; 0 means 100.
-    struct span raw;       // The raw data of each sample; a few bytes if empty.
-    struct span extra;     // Goes between the samples, after the first.
-    struct span meta_info; // simpleperf's section.
+    bool classic;           // Only the records that every perf reads in either byte order.
+    uint32_t attr_size;     // 0 means 128.
+    uint32_t compression;   // The type of the compressed records, or 0.
+    size_t piece_size;      // Of their payloads; 0 means 100.
+    struct span raw;        // The raw data of each sample; a few bytes if empty.
+    struct span extra;      // Goes between the samples, after the first.
+    struct span meta_info;  // simpleperf's section 129,
+    struct span symbols[2]; // and its sections 128 and 132.
 };
 
 // The events are a cpu-clock, id 11, that leads and reads a tracepoint, id 22.
@@ -47,3 +48,6 @@ void emit_attr(struct emitter *emitter, const struct example_form *form, bool le
 void emit_sideband(struct emitter *emitter, const struct example_form *form);
 void emit_other_records(struct emitter *emitter);
 void emit_sample(struct emitter *emitter, const struct example_form *form, size_t index);
+
+// Names the sampled address `stored_name`, in either of simpleperf's encodings.
+void emit_simpleperf_symbols(struct emitter *emitter, bool protobuf);

@@ -91,9 +91,9 @@ static void names_and_groups_are_worked_out_if_missing(void **state) {
         const char *name;
     } cases[] = {
         {{PERF_TYPE_HARDWARE, .config = 1, .exclude_kernel = 1, .exclude_hv = 1}, "instructions:u"},
-        {{PERF_TYPE_HW_CACHE, .config = 0x10002}, "LLC-load-misses"},
-        {{PERF_TYPE_RAW, .config = 0x1c4}, "r1c4"},
-        {{9, .config = 16}, "pmu9/config=0x10/"},
+        {{PERF_TYPE_HW_CACHE, .config = 0x10002}, "LLC-load-misses:HG"},
+        {{PERF_TYPE_RAW, .config = 0x1c4, .exclude_guest = 1}, "r1c4"},
+        {{9, .config = 16, .exclude_guest = 1}, "pmu9/config=0x10/"},
     };
     for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
         AUTO_FREE char *name = event_usual_name(&cases[i].attr);
