@@ -3,7 +3,7 @@
 #include <getopt.h>
 #include <stdio.h>
 
-#include "src/buffer.h"
+#include "src/help.h"
 #include "src/parse.h"
 
 enum {
@@ -17,20 +17,9 @@ void command_line_deinit(struct command_line *line) {
     vector_deinit(&line->words);
 }
 
-static void print_help(const struct command *command) {
-    printf("%s\n\n%s\nUsage: %s %s\n\n", command->summary, command->examples, command->name,
-           command->usage);
-    for (size_t i = 0; i < command->option_count; i++) {
-        const struct command_option *option = &command->options[i];
-        if (!option->help)
-            continue;
-        AUTO_FREE char *spelling =
-            string_format("--%s %s", option->name, option->value_name ? option->value_name : "");
-        if (option->letter)
-            printf("  -%c, %-24s %s\n", option->letter, spelling, option->help);
-        else
-            printf("      %-24s %s\n", spelling, option->help);
-    }
+void append_choices(struct buffer *out, choice_lister *choices, const char *separator) {
+    for (size_t i = 0; choices(i); i++)
+        buffer_format(out, "%s%s", i ? separator : "", choices(i));
 }
 
 static int argument_kind(const struct command_option *option) {
@@ -50,7 +39,7 @@ static struct option *describe_for_getopt(const struct command *command, struct 
         if (option->letter)
             buffer_format(letters, "%c%.*s", option->letter, argument_kind(option), "::");
     }
-    long_options[command->option_count] = (struct option){"help", no_argument, NULL, HELP};
+    long_options[command->option_count] = (struct option){"help", optional_argument, NULL, HELP};
     long_options[command->option_count + 1] =
         (struct option){"version", no_argument, NULL, VERSION};
     return long_options;
@@ -109,7 +98,7 @@ struct error *command_line_parse(const struct command *command, int argc, char *
             vector_push(&line->words, optarg);
         } else if (code == HELP || code == VERSION) {
             if (code == HELP)
-                print_help(command);
+                print_help(command, optarg != NULL);
             else
                 printf("%s %s\n", command->name, CG_VERSION);
             line->answered = true;

@@ -1,11 +1,15 @@
-// A program's command line, described once. The parser and the help both read this description.
+// A program's command line, described once. The parser, the help, the manual page and
+// the shell completions all read this description.
 #pragma once
 
+#include "src/buffer.h"
 #include "src/error.h"
-#include "src/vector.h"
 
 // Stores `value`, which is NULL for an option without one, in a field of the program's settings.
 typedef struct error *option_setter(void *field, const char *value);
+
+// The name of one of the values that something can have, or NULL once `index` is past the last.
+typedef const char *choice_lister(size_t index);
 
 struct command_option {
     const char *name;       // Without the dashes.
@@ -16,6 +20,7 @@ struct command_option {
     const char *help; // NULL for another spelling of the option before it.
     // Makes the value optional: the next word is taken only if this accepts it.
     bool (*reads_as_value)(const char *word);
+    choice_lister *choices; // For the manual page and for completion.
 };
 
 struct command {
@@ -26,6 +31,13 @@ struct command {
     const struct command_option *options;
     size_t option_count;
     bool options_end_at_first_word;
+    // The names of the options that the short help explains, with a space around each. It only
+    // lists the others. NULL explains all.
+    const char *common_options;
+    choice_lister *views; // Words that choose what the program does, and what each one is for.
+    choice_lister *view_summaries;
+    const char *description; // For the manual page, as is the next.
+    const char *exit_status;
 };
 
 struct command_line {
@@ -36,6 +48,9 @@ struct command_line {
 void command_line_deinit(struct command_line *line);
 MUST_CHECK struct error *command_line_parse(const struct command *command, int argc, char **argv,
                                             void *settings, struct command_line *line);
+
+// Appends the names with `separator` between them.
+void append_choices(struct buffer *out, choice_lister *choices, const char *separator);
 
 // Setters for common fields, by the field's type.
 option_setter set_true, set_false; // bool

@@ -26,6 +26,10 @@ static const struct word {
     {"address", BY_LINE, true},
 };
 
+const char *graph_option_name(size_t index) {
+    return index < ARRAY_SIZE(words) ? words[index].name : NULL;
+}
+
 static bool is_number(const char *text) {
     return isdigit((unsigned char)text[*text == '.']);
 }

@@ -38,6 +38,8 @@ static inline bool graph_is_flat(const struct graph_options *options) {
     return options->mode == GRAPH_FLAT || options->mode == GRAPH_FOLDED;
 }
 
+// The words of such a list; NULL past the last.
+const char *graph_option_name(size_t index);
 // Changes what the list names, such as "fractal,10,caller". NULL is a bare -g.
 MUST_CHECK struct error *graph_options_parse(const char *list, struct graph_options *options);
 // Whether a word after -g is meant as its list, and not as a trace or a view.

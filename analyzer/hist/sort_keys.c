@@ -23,6 +23,10 @@ static const struct sort_key all_keys[] = {
 
 _Static_assert(ARRAY_SIZE(all_keys) <= MAX_SORT_KEYS, "a list must have room for every key");
 
+const char *sort_key_name(size_t index) {
+    return index < ARRAY_SIZE(all_keys) ? all_keys[index].name : NULL;
+}
+
 int sort_keys_find(const struct sort_keys *keys, const char *name) {
     for (size_t i = 0; i < keys->count; i++)
         if (strcmp(keys->items[i]->name, name) == 0)

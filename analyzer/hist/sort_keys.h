@@ -25,6 +25,9 @@ struct sort_keys {
     size_t count;
 };
 
+// NULL past the last.
+const char *sort_key_name(size_t index);
+
 // Appends the keys of a comma-separated list, but none twice.
 MUST_CHECK struct error *sort_keys_add(struct sort_keys *keys, const char *list);
 // The same for a list that is known to be right.

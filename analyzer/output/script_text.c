@@ -45,7 +45,7 @@ static void append_right_aligned(struct buffer *out, const char *name, size_t wi
     escape_for_terminal(out, name);
 }
 
-static void append_heading(struct script_writer *writer, const struct script_sample *sample) {
+static void append_heading(struct script_writer *writer, const struct whole_sample *sample) {
     const struct record_origin *origin = &sample->sample->origin;
     struct buffer *out = &writer->text;
     append_right_aligned(out, catalog_name(writer->catalog, sample->context->comm),
@@ -90,7 +90,7 @@ static void append_place(struct script_writer *writer, const struct frame *frame
     buffer_append_string(out, ")\n");
 }
 
-static uint64_t line_of(struct script_writer *writer, const struct script_sample *sample,
+static uint64_t line_of(struct script_writer *writer, const struct whole_sample *sample,
                         size_t index) {
     frame_id id = sample->stack.frames[index];
     // Mappings are page-aligned, so this bit is enough to tell a return address from an exact one.
@@ -115,7 +115,7 @@ static bool is_in_no_binary(frame_id frame) {
     return frame == FRAME_UNKNOWN || frame == FRAME_UNKNOWN_KERNEL;
 }
 
-void script_add_item(struct script_writer *writer, const struct script_sample *sample,
+void script_add_item(struct script_writer *writer, const struct whole_sample *sample,
                      struct batch *batch) {
     struct buffer *text = &writer->text;
     text->size = 0;

@@ -3,8 +3,7 @@
 #pragma once
 
 #include "analyzer/output/output.h"
-#include "analyzer/replay/ordered.h"
-#include "analyzer/replay/resolver.h"
+#include "analyzer/output/whole_sample.h"
 
 // One worker's lines. They must last until every item is written.
 struct script_writer {
@@ -13,19 +12,10 @@ struct script_writer {
     struct map lines; // From a frame to its line.
     struct arena storage;
     struct buffer text;
-};
-
-struct script_sample {
-    const struct sample *sample;
-    const struct stack_context *context;
-    uint64_t weight;
-    uint64_t jit_time;
-    struct frame_list stack;
-    const uint64_t *addresses; // One for each frame.
-    bool has_chain;
+    char keeps_cache_lines_apart[64];
 };
 
 void script_writer_deinit(struct script_writer *writer);
-void script_add_item(struct script_writer *writer, const struct script_sample *sample,
+void script_add_item(struct script_writer *writer, const struct whole_sample *sample,
                      struct batch *batch);
 void script_write_item(struct output *output, const void *bytes);
