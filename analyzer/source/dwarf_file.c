@@ -1,5 +1,7 @@
 #include "analyzer/source/dwarf_file.h"
 
+#include <libdeflate.h>
+#include <sys/mman.h>
 #include <unistd.h>
 #include <zstd.h>
 
@@ -50,33 +52,54 @@ static bool is_needed(const char *name, enum dwarf_part part) {
     return false;
 }
 
+// libdeflate is about three times as fast as the zlib that libelf would use.
+static bool decompress(const GElf_Chdr *method, struct span packed, void *plain) {
+    if (method->ch_type == COMPRESSION_ZSTD)
+        return ZSTD_decompress(plain, method->ch_size, packed.bytes, packed.size) ==
+               method->ch_size;
+    struct libdeflate_decompressor *inflater = must_have(libdeflate_alloc_decompressor());
+    enum libdeflate_result result = libdeflate_zlib_decompress(inflater, packed.bytes, packed.size,
+                                                               plain, method->ch_size, NULL);
+    libdeflate_free_decompressor(inflater);
+    return result == LIBDEFLATE_SUCCESS;
+}
+
+// For bytes that will not be read again: a mapped file counts as memory while its pages are in.
+static void drop_pages(const Elf_Data *data) {
+    size_t page = (size_t)getpagesize(), lead = -(uintptr_t)data->d_buf % page;
+    if (data->d_size > lead)
+        madvise((char *)data->d_buf + lead, (data->d_size - lead) / page * page, MADV_DONTNEED);
+}
+
 // Puts the plain bytes in the section's place, in this handle only. False if they are damaged.
-static bool decompress_zstd(struct dwarf_file *file, Elf_Scn *section, uint64_t size) {
+static bool expand_section(struct dwarf_file *file, Elf_Scn *section) {
+    GElf_Chdr method;
     size_t skipped = gelf_fsize(file->source.elf, ELF_T_CHDR, 1, EV_CURRENT);
     Elf_Data *raw = elf_rawdata(section, NULL), *converted = elf_getdata(section, NULL);
-    if (!raw || !converted || raw->d_size < skipped || size / LARGEST_RATIO > raw->d_size)
+    if (!raw || !converted || raw->d_size < skipped || !gelf_getchdr(section, &method) ||
+        method.ch_size / LARGEST_RATIO > raw->d_size)
         return false;
-    void *bytes = reallocate(NULL, size + 1, 1);
-    vector_push(&file->decompressed, bytes);
-    if (ZSTD_decompress(bytes, size, (char *)raw->d_buf + skipped, raw->d_size - skipped) != size)
+    void *plain = reallocate(NULL, method.ch_size + 1, 1);
+    vector_push(&file->decompressed, plain);
+    if (!decompress(&method, (struct span){(uint8_t *)raw->d_buf + skipped, raw->d_size - skipped},
+                    plain))
         return false;
-    raw->d_buf = converted->d_buf = bytes;
-    raw->d_size = converted->d_size = size;
+    drop_pages(raw);
+    raw->d_buf = converted->d_buf = plain;
+    raw->d_size = converted->d_size = method.ch_size;
     return true;
 }
 
 // libdw decompresses every section that it knows, unless it has type NOBITS.
 static void prepare_section(struct dwarf_file *file, Elf_Scn *section, enum dwarf_part part) {
     GElf_Shdr header;
-    GElf_Chdr compression;
     const char *name = section_name(file->source.elf, section, &header);
     if (!has_prefix(name, ".zdebug_") &&
         !(has_prefix(name, ".debug_") && header.sh_flags & SHF_COMPRESSED))
         return;
     if (!is_needed(strchr(name, '_') + 1, part))
         header.sh_type = SHT_NOBITS;
-    else if (gelf_getchdr(section, &compression) && compression.ch_type == COMPRESSION_ZSTD &&
-             decompress_zstd(file, section, compression.ch_size))
+    else if (header.sh_flags & SHF_COMPRESSED && expand_section(file, section))
         header.sh_flags &= ~(uint64_t)SHF_COMPRESSED;
     else
         return;
