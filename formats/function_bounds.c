@@ -21,7 +21,7 @@ enum {
 // Real ones are a few bytes. The limit keeps the work for each function small.
 #define LONGEST_CIE_HEADER 64
 
-static uint64_t read_uleb(struct cursor *cursor) {
+static inline uint64_t read_uleb(struct cursor *cursor) {
     uint64_t number = 0;
     for (unsigned shift = 0; shift < 64; shift += 7) {
         uint8_t byte = cursor_u8(cursor);
@@ -38,7 +38,8 @@ static void append_uleb(struct buffer *out, uint64_t number) {
     buffer_append_char(out, (char)number);
 }
 
-static uint64_t read_number(const struct eh_frame *frame, struct cursor *cursor, uint8_t encoding) {
+static inline uint64_t read_number(const struct eh_frame *frame, struct cursor *cursor,
+                                   uint8_t encoding) {
     switch (encoding & POINTER_FORM) {
     case POINTER_NATIVE:
         return frame->is_64_bit ? cursor_u64(cursor) : cursor_u32(cursor);
@@ -65,7 +66,8 @@ static uint64_t wrapped(const struct eh_frame *frame, uint64_t vaddr) {
     return frame->is_64_bit ? vaddr : (uint32_t)vaddr;
 }
 
-static struct cursor cursor_at(const struct eh_frame *frame, struct span bytes, uint64_t offset) {
+static inline struct cursor cursor_at(const struct eh_frame *frame, struct span bytes,
+                                      uint64_t offset) {
     struct cursor cursor = cursor_over(bytes);
     cursor.swapped = frame->swapped;
     cursor_take(&cursor, offset);
@@ -73,7 +75,7 @@ static struct cursor cursor_at(const struct eh_frame *frame, struct span bytes, 
 }
 
 // What follows the length of the next entry. Empty at the end.
-static struct cursor take_entry(const struct eh_frame *frame, struct cursor *entries) {
+static inline struct cursor take_entry(const struct eh_frame *frame, struct cursor *entries) {
     uint64_t length = cursor_u32(entries);
     if (length == UINT32_MAX)
         length = cursor_u64(entries);
@@ -129,9 +131,11 @@ void eh_frame_list_functions(const struct eh_frame *frame, bounds_vector *functi
     sort_keyed(functions->items, functions->count);
 }
 
-static uint64_t indexed_vaddr_at(const struct eh_frame *frame, uint64_t offset) {
-    struct cursor cursor = cursor_at(frame, frame->index, offset);
-    return wrapped(frame, frame->index_vaddr + read_number(frame, &cursor, POINTER_S32));
+// The caller has checked that the index holds these four bytes.
+static inline uint64_t indexed_vaddr_at(const struct eh_frame *frame, uint64_t offset) {
+    uint32_t number = *(const packed_u32 *)(frame->index.bytes + offset);
+    int32_t distance = (int32_t)(frame->swapped ? __builtin_bswap32(number) : number);
+    return wrapped(frame, frame->index_vaddr + (uint64_t)distance);
 }
 
 uint64_t eh_frame_indexed_vaddr(const struct eh_frame *frame) {
@@ -146,19 +150,18 @@ uint64_t eh_frame_indexed_vaddr(const struct eh_frame *frame) {
 
 bool eh_frame_find_function(const struct eh_frame *frame, uint64_t vaddr, struct keyed *function) {
     struct cursor header = cursor_at(frame, frame->index, INDEX_HEADER_SIZE - 4);
-    uint64_t high = cursor_u32(&header);
-    high = min_u64(high, header.left / INDEX_ROW_SIZE);
-    uint64_t low = 0;
-    while (low < high) {
-        uint64_t middle = (low + high) / 2;
-        if (indexed_vaddr_at(frame, INDEX_HEADER_SIZE + middle * INDEX_ROW_SIZE) <= vaddr)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    if (!low)
+    uint64_t count = cursor_u32(&header);
+    count = min_u64(count, header.left / INDEX_ROW_SIZE);
+    uint64_t row = INDEX_HEADER_SIZE;
+    if (!count || indexed_vaddr_at(frame, row) > vaddr)
         return false;
-    uint64_t entry_vaddr = indexed_vaddr_at(frame, INDEX_HEADER_SIZE + low * INDEX_ROW_SIZE - 4);
+    for (uint64_t half; (half = count / 2); count -= half) {
+        uint64_t middle = row + half * INDEX_ROW_SIZE;
+        __builtin_prefetch(frame->index.bytes + row + half / 2 * INDEX_ROW_SIZE);
+        __builtin_prefetch(frame->index.bytes + middle + half / 2 * INDEX_ROW_SIZE);
+        row = indexed_vaddr_at(frame, middle) <= vaddr ? middle : row;
+    }
+    uint64_t entry_vaddr = indexed_vaddr_at(frame, row + 4);
     struct cursor entries = cursor_at(frame, frame->entries, entry_vaddr - frame->entries_vaddr);
     return read_function(frame, take_entry(frame, &entries), function);
 }

@@ -103,13 +103,17 @@ static const char *target_name(const struct elf_image *image, struct elf_symbols
                : "";
 }
 
+// From the end: a large library begins with megabytes of relocations that no stub uses.
 static void name_stubs(struct plt *plt, const struct elf_image *image,
                        const struct elf_section *relocations, struct elf_symbols imports,
-                       const struct symbol_table *functions, struct stubs *stubs) {
-    struct cursor entries = elf_image_cursor(image, relocations->contents);
-    struct elf_relocation relocation;
-    while (plt->names.size < MAX_NAME_BYTES &&
-           elf_image_next_relocation(image, relocations, &entries, &relocation)) {
+                       const struct symbol_table *functions, const struct stubs *stubs) {
+    size_t size = (image->is_64_bit ? 8 : 4) * (relocations->header.sh_type == SHT_RELA ? 3 : 2);
+    for (size_t left = relocations->contents.size / size;
+         left && plt->stubs.symbols.count < stubs->all.count && plt->names.size < MAX_NAME_BYTES;) {
+        struct cursor entry = elf_image_cursor(
+            image, (struct span){relocations->contents.bytes + --left * size, size});
+        struct elf_relocation relocation;
+        elf_image_next_relocation(image, relocations, &entry, &relocation);
         uint64_t found = map_get(&stubs->by_slot, relocation.slot_vaddr);
         if (!found)
             continue;
@@ -143,9 +147,11 @@ void plt_init(struct plt *plt, const struct elf_image *image,
         if (elf_section_is_plt(section) && affords(&budget, section))
             find_stubs(image, section, got, &stubs);
     struct elf_symbols imports = elf_symbols_of(image, SHT_DYNSYM);
-    vector_for_each (section, &image->sections)
+    for (size_t i = image->sections.count; i--;) {
+        const struct elf_section *section = &image->sections.items[i];
         if (elf_section_is_dynamic_relocations(section) && affords(&budget, section))
             name_stubs(plt, image, section, imports, functions, &stubs);
+    }
     plt->stubs.names = buffer_span(&plt->names);
     symbol_table_finish(&plt->stubs);
 }

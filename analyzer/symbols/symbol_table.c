@@ -5,9 +5,11 @@
 
 // How many symbols may lie between an address and the start of the function around them all.
 #define MAX_NESTED_SYMBOLS 16
+#define SYMBOLS_PER_SLICE 4
 
 void symbol_table_deinit(struct symbol_table *table) {
     vector_deinit(&table->symbols);
+    vector_deinit(&table->slices);
     free(table->chosen_aliases);
 }
 
@@ -24,8 +26,7 @@ static const char *name_of(const struct symbol_table *table, const struct keyed 
 }
 
 // Drops the labels inside functions, which would split them into rows that mean nothing.
-void symbol_table_finish(struct symbol_table *table) {
-    sort_keyed(table->symbols.items, table->symbols.count);
+static void drop_inner_labels(struct symbol_table *table) {
     size_t kept = 0;
     uint64_t function_start = 0;
     uint64_t function_end = 0;
@@ -40,7 +41,38 @@ void symbol_table_finish(struct symbol_table *table) {
         table->symbols.items[kept++] = *symbol;
     }
     table->symbols.count = kept;
-    table->chosen_aliases = allocate_zeroed(kept, sizeof *table->chosen_aliases);
+}
+
+static uint64_t slice_of(const struct symbol_table *table, uint64_t vaddr) {
+    return (vaddr - table->symbols.items[0].key) >> table->slice_shift;
+}
+
+static void cut_slices(struct symbol_table *table) {
+    size_t count = table->symbols.count;
+    while (slice_of(table, vector_last(&table->symbols)->key) > count / SYMBOLS_PER_SLICE + 1)
+        table->slice_shift++;
+    for (size_t i = 0; i < count; i++)
+        while (table->slices.count <= slice_of(table, table->symbols.items[i].key))
+            vector_push(&table->slices, (uint32_t)i);
+    vector_push(&table->slices, (uint32_t)count);
+}
+
+void symbol_table_finish(struct symbol_table *table) {
+    if (!table->symbols.count)
+        return;
+    sort_keyed(table->symbols.items, table->symbols.count);
+    drop_inner_labels(table);
+    cut_slices(table);
+    table->chosen_aliases = allocate_zeroed(table->symbols.count, sizeof *table->chosen_aliases);
+}
+
+static size_t count_symbols_up_to(const struct symbol_table *table, uint64_t vaddr) {
+    if (!table->symbols.count || vaddr < table->symbols.items[0].key)
+        return 0;
+    const uint32_t *slice =
+        &table->slices.items[min_u64(slice_of(table, vaddr), table->slices.count - 2)];
+    return slice[0] + count_up_to(table->symbols.items + slice[0], slice[1] - slice[0],
+                                  sizeof(struct keyed), vaddr);
 }
 
 // perf's order: fewer leading underscores, then the longer name, with its version.
@@ -82,7 +114,7 @@ static const struct keyed *take_aliases(const struct symbol_table *table, size_t
         *end = last;
         return &symbols[last];
     }
-    size_t first = vaddr ? count_up_to(symbols, last, sizeof *symbols, vaddr - 1) : 0;
+    size_t first = vaddr ? count_symbols_up_to(table, vaddr - 1) : 0;
     atomic_uint *chosen = &table->chosen_aliases[first];
     if (!*chosen)
         *chosen = (unsigned)best_alias(table, first, *end) + 1;
@@ -92,7 +124,7 @@ static const struct keyed *take_aliases(const struct symbol_table *table, size_t
 
 bool symbol_table_find(const struct symbol_table *table, uint64_t vaddr, struct function *function,
                        bool *sized) {
-    size_t end = vector_count_up_to(&table->symbols, vaddr);
+    size_t end = count_symbols_up_to(table, vaddr);
     for (int tries = 0; end && tries < MAX_NESTED_SYMBOLS; tries++) {
         uint64_t next = end < table->symbols.count ? table->symbols.items[end].key : UINT64_MAX;
         const struct keyed *symbol = take_aliases(table, &end);

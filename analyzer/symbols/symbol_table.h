@@ -16,6 +16,9 @@ enum symbol_flag {
 struct symbol_table {
     VECTOR(struct keyed) symbols;
     struct span names;
+    // For each equal slice of the addresses, how many symbols lie before it. A search begins there.
+    u32_vector slices;
+    unsigned slice_shift;
     // For the first of several symbols at one address, one more than the index of the best.
     atomic_uint *chosen_aliases;
 };
