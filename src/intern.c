@@ -20,8 +20,8 @@ struct item {
 };
 
 struct slot {
-    uint32_t hash;
-    uint32_t id_plus_one;
+    uint64_t hash;
+    struct item *item; // NULL in an empty slot.
 };
 
 // Keys are spread over shards, each with its own lock, so that workers seldom meet.
@@ -86,10 +86,10 @@ static void grow(struct shard *shard) {
     size_t capacity = max_u64(16, shard->capacity * 2);
     struct slot *slots = allocate_zeroed(capacity, sizeof *slots);
     for (size_t i = 0; i < shard->capacity; i++) {
-        if (!shard->slots[i].id_plus_one)
+        if (!shard->slots[i].item)
             continue;
         size_t index = shard->slots[i].hash & (capacity - 1);
-        while (slots[index].id_plus_one)
+        while (slots[index].item)
             index = (index + 1) & (capacity - 1);
         slots[index] = shard->slots[i];
     }
@@ -98,16 +98,11 @@ static void grow(struct shard *shard) {
     shard->capacity = capacity;
 }
 
-static struct slot *probe(const struct interner *interner, struct shard *shard, uint32_t hash,
-                          const void *key, size_t size) {
+static struct slot *probe(struct shard *shard, uint64_t hash, const void *key, size_t size) {
     for (size_t index = hash;; index++) {
         struct slot *slot = &shard->slots[index & (shard->capacity - 1)];
-        if (!slot->id_plus_one)
-            return slot;
-        if (slot->hash != hash)
-            continue;
-        const struct item *item = item_of(interner, slot->id_plus_one - 1);
-        if (item->size == size && memcmp(item->key, key, size) == 0)
+        if (!slot->item || (slot->hash == hash && slot->item->size == size &&
+                            memcmp(slot->item->key, key, size) == 0))
             return slot;
     }
 }
@@ -118,12 +113,12 @@ uint32_t intern(struct interner *interner, const void *key, size_t size, bool *i
     uint64_t hash = hash_bytes(key, size);
     struct shard *shard = &interner->shards[hash >> (64 - SHARD_BITS)];
     pthread_mutex_lock(&shard->lock);
-    if (shard->count * 2 >= shard->capacity)
+    if (shard->count * 4 >= shard->capacity * 3)
         grow(shard);
-    struct slot *slot = probe(interner, shard, (uint32_t)hash, key, size);
+    struct slot *slot = probe(shard, hash, key, size);
     if (is_new)
-        *is_new = !slot->id_plus_one;
-    if (!slot->id_plus_one) {
+        *is_new = !slot->item;
+    if (!slot->item) {
         uint8_t *payload =
             arena_allocate(&shard->items, interner->payload_size + sizeof(struct item) + size + 1);
         struct item *item = (struct item *)(payload + interner->payload_size);
@@ -131,10 +126,10 @@ uint32_t intern(struct interner *interner, const void *key, size_t size, bool *i
         item->size = (uint32_t)size;
         memcpy(item->key, key, size);
         publish(interner, item);
-        *slot = (struct slot){(uint32_t)hash, item->id + 1};
+        *slot = (struct slot){hash, item};
         shard->count++;
     }
-    uint32_t id = slot->id_plus_one - 1;
+    uint32_t id = slot->item->id;
     pthread_mutex_unlock(&shard->lock);
     return id;
 }

@@ -17,20 +17,13 @@ struct place {
     uint32_t frames; // The frame itself if it is alone, else an id in `inline_runs`.
 };
 
-// What is known of the function that begins at some offset.
-struct function_key {
-    struct binary *binary;
-    const char *name;
-    uint64_t offset;
-};
-
 struct resolver {
     const struct replay *replay;
     unsigned needs;
     struct place *places;
     struct interner *inline_runs;
-    struct interner *functions; // The payload is the name to show.
-    u32_vector dso_names;       // By the binary's number.
+    struct map functions; // From function_key to the function's plain frame.
+    u32_vector dso_names; // By the binary's number.
     u32_vector frames;
     u64_vector addresses;
     struct buffer text;
@@ -42,8 +35,7 @@ struct resolver *resolver_create(const struct replay *replay, unsigned needs) {
     *resolver = (struct resolver){.replay = replay,
                                   .needs = needs,
                                   .places = allocate_zeroed(PLACE_CACHE_SIZE, sizeof(struct place)),
-                                  .inline_runs = interner_create(0),
-                                  .functions = interner_create(sizeof(name_id))};
+                                  .inline_runs = interner_create(0)};
     return resolver;
 }
 
@@ -53,7 +45,7 @@ void resolver_destroy(struct resolver *resolver) {
     resolver_destroy(resolver->namer);
     free(resolver->places);
     interner_destroy(resolver->inline_runs);
-    interner_destroy(resolver->functions);
+    map_deinit(&resolver->functions);
     vector_deinit(&resolver->dso_names);
     vector_deinit(&resolver->frames);
     vector_deinit(&resolver->addresses);
@@ -69,24 +61,41 @@ static name_id dso_name(struct resolver *resolver, const struct binary *binary) 
     return *name;
 }
 
-static void name_function(struct resolver *resolver, const struct place *place,
-                          struct frame *frame) {
-    struct function function;
-    if (!binary_find_function(place->binary, place->offset, place->jit_time, &function))
+// A name lies in its binary's own memory, so its address is key enough. 0 if there is no key.
+static uint64_t function_key(const struct binary *binary, const struct function *function) {
+    if (function->name)
+        return (uintptr_t)function->name;
+    return function->offset > UINT32_MAX
+               ? 0
+               : UINT64_C(1) << 63 | pair_key(binary_number(binary), (uint32_t)function->offset);
+}
+
+// The frame that all places in one function share, unless lines or addresses tell them apart.
+static frame_id plain_frame(struct resolver *resolver, const struct place *place, bool in_kernel) {
+    const struct catalog *catalog = resolver->replay->catalog;
+    bool named = resolver->needs & (NEED_SYMBOLS | NEED_LINES);
+    struct function function = {0};
+    if (named && !binary_find_function(place->binary, place->offset, place->jit_time, &function))
         function = (struct function){.offset = place->offset};
-    struct function_key key = {place->binary, function.name, function.offset};
-    name_id *name =
-        interned_payload(resolver->functions, intern(resolver->functions, &key, sizeof key, NULL));
-    if (!*name) {
+    uint64_t key = function_key(place->binary, &function);
+    frame_id id = (frame_id)map_get(&resolver->functions, key);
+    if (id)
+        return id;
+    struct frame frame = {.dso = dso_name(resolver, place->binary),
+                          .flags = in_kernel ? FRAME_IN_KERNEL : 0};
+    if (named) {
         resolver->text.size = 0;
         function_display_name(place->binary, &function, &resolver->text);
-        *name = catalog_add_name(resolver->replay->catalog, buffer_string(&resolver->text));
+        frame.symbol = catalog_add_name(catalog, buffer_string(&resolver->text));
     }
-    frame->symbol = *name;
-    if (!function.name) {
-        frame->flags |= FRAME_UNNAMED;
-        frame->binary = place->binary;
+    if (named && !function.name) {
+        frame.flags |= FRAME_UNNAMED;
+        frame.binary = place->binary;
     }
+    id = catalog_add_frame(catalog, &frame);
+    if (key)
+        map_set(&resolver->functions, key, id);
+    return id;
 }
 
 // Code without lines is known by its function, so that it still makes rows that tell something.
@@ -106,10 +115,11 @@ static void set_line(const struct catalog *catalog, const struct source_frame *s
 static void look_up_place(struct resolver *resolver, struct place *place, bool in_kernel) {
     const struct catalog *catalog = resolver->replay->catalog;
     unsigned needs = resolver->needs;
-    struct frame real = {.dso = dso_name(resolver, place->binary),
-                         .flags = in_kernel ? FRAME_IN_KERNEL : 0};
-    if (needs & (NEED_SYMBOLS | NEED_LINES))
-        name_function(resolver, place, &real);
+    place->count = 1;
+    place->frames = plain_frame(resolver, place, in_kernel);
+    if (!(needs & (NEED_ADDRESSES | NEED_LINES | NEED_INLINES)))
+        return;
+    struct frame real = *catalog_frame(catalog, place->frames);
     if (needs & NEED_ADDRESSES) {
         real.binary = place->binary;
         real.offset = place->offset;
