@@ -10,7 +10,7 @@
 #include "formats/spool.h"
 #include "src/file.h"
 
-#define BLOCK_SIZE (512 * KIB)
+#define BLOCK_SIZE MIB
 #define WORKERS_PER_STREAM 2
 
 struct stream {
