@@ -107,7 +107,8 @@ void event_attr_read(struct span stored, bool swapped, struct perf_event_attr *a
         reverse_bytes(field, widths[i]);
         field += widths[i];
     }
-    attr->precise_ip = (attr->precise_ip >> 1 | attr->precise_ip << 1) & 3;
+    if (attr->precise_ip == 1 || attr->precise_ip == 2) // Its two bits were reversed as well.
+        attr->precise_ip = attr->precise_ip == 1 ? 2 : 1;
 }
 
 void event_table_encode(const struct event_table *events, struct buffer *out) {
