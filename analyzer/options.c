@@ -9,10 +9,8 @@
 #define ALL_SETTINGS 0
 
 static const char *const format_names[] = {
-    [FORMAT_TEXT] = "text",
-    [FORMAT_CSV] = "csv",
-    [FORMAT_JSON] = "json",
-    [FORMAT_FOLDED] = "folded",
+    [FORMAT_TEXT] = "text",     [FORMAT_CSV] = "csv",     [FORMAT_JSON] = "json",
+    [FORMAT_FOLDED] = "folded", [FORMAT_PPROF] = "pprof",
 };
 
 static struct error *add_trace(void *settings, const char *path) {
@@ -85,7 +83,7 @@ static struct error *set_jobs(void *field, const char *text) {
 static const struct command_option options[] = {
     {"input", 'i', "TRACE", add_trace, ALL_SETTINGS, "A trace, as when it stands alone"},
     {"output", 'o', "FILE", set_string, FIELD(output_path), "Write the result to FILE"},
-    {"format", 0, "FORMAT", set_format, FIELD(format), "text, csv, json or folded"},
+    {"format", 0, "FORMAT", set_format, FIELD(format), "text, csv, json, folded or pprof"},
     {"sort", 's', "KEYS", add_sort_keys, FIELD(keys), "What makes a row; default comm,dso,symbol"},
     {"event", 'e', "EVENTS", add_strings, FIELD(selection.events), "Weigh these sampled events"},
     {"children", 0, NULL, set_true, FIELD(children), "Also show inclusive weight"},
@@ -114,6 +112,8 @@ static const struct command_option options[] = {
     {"percentage", 0, "KIND", set_percentage, FIELD(relative),
      "Shares of all weight (absolute) or of what the filters keep (relative)"},
     {"hierarchy", 0, NULL, set_true, FIELD(hierarchy), "Nest the rows, a level for each sort key"},
+    {"normalize", 0, NULL, set_true, FIELD(normalize),
+     "In a folded diff, scale the first trace to the total of the second"},
     {"show-nr-samples", 'n', NULL, set_true, FIELD(shows_samples), "Add a column of sample counts"},
     {"show-total-period", 0, NULL, set_true, FIELD(shows_weight), "Add a column of weights"},
     {"interval", 'I', "MS", set_interval, ALL_SETTINGS,
@@ -169,7 +169,10 @@ static struct error *check_combination(const struct settings *settings) {
     if (settings->hierarchy && settings->children)
         return error_wrong_call("--hierarchy and --children do not go together: inclusive weights "
                                 "do not add up to a level");
-    return NULL;
+    bool to_file = settings->output_path && strcmp(settings->output_path, "-") != 0;
+    if (settings->format == FORMAT_PPROF && !to_file && isatty(STDOUT_FILENO))
+        return error_wrong_call("the pprof format is binary, and not for a terminal; add -o FILE");
+    return view->check ? view->check(settings) : NULL;
 }
 
 struct error *parse_settings(int argc, char **argv, struct settings *settings, bool *answered) {

@@ -15,7 +15,6 @@ struct folding {
     const struct hist *hist;
     const struct hist_table *table;
     struct tree_rules rules;
-    uint32_t *ranks[2]; // By whether the line goes on, then by frame.
 };
 
 void append_folded_name(struct buffer *out, const char *name) {
@@ -49,35 +48,12 @@ static void rank_frames(struct folding *folding) {
         vector_push(&tokens, (struct token){{bytes, text.size}, frame, true});
     }
     vector_sort(&tokens, compare_tokens);
-    for (size_t i = 0; i < ARRAY_SIZE(folding->ranks); i++)
-        folding->ranks[i] = arena_allocate(&folded->storage, count * sizeof(uint32_t));
+    for (size_t i = 0; i < ARRAY_SIZE(folded->ranks.of); i++)
+        folded->ranks.of[i] = arena_allocate(&folded->storage, count * sizeof(uint32_t));
     uint32_t rank = 0;
     vector_for_each (token, &tokens) {
         rank += token == tokens.items || compare_tokens(token - 1, token) != 0;
-        folding->ranks[token->goes_on][token->frame] = rank;
-    }
-}
-
-// The chains at these places agree in their first `depth` frames, and go on after them.
-static void sort_lines(const struct folding *folding, const struct chain *chains,
-                       struct keyed *places, size_t count, size_t depth, chain_vector *lines) {
-    size_t common = chains_common_length(chains, places, count, depth, folding->ranks[true]);
-    depth = max_u64(depth + 1, common) - 1;
-    for (size_t i = 0; i < count; i++) {
-        const struct chain *chain = &chains[places[i].value];
-        places[i].key = chain->length > depth
-                            ? folding->ranks[chain->length > depth + 1][chain_frame(chain, depth)]
-                            : 0;
-    }
-    sort_keyed(places, count);
-    for (size_t first = 0, next; first < count; first = next) {
-        struct chain line = chains[places[first].value];
-        for (next = first + 1; next < count && places[next].key == places[first].key; next++)
-            amount_add(&line.amount, chains[places[next].value].amount);
-        if (next - first > 1 && line.length > depth + 1)
-            sort_lines(folding, chains, places + first, next - first, depth + 1, lines);
-        else
-            vector_push(lines, line);
+        folded->ranks.of[token->goes_on][token->frame] = rank;
     }
 }
 
@@ -104,13 +80,8 @@ static struct error *fold_entry(struct hist_entry *entry, const struct hist_tabl
     hist_entry_chains(folding->hist, entry, &chains);
     if (folding->rules.options->mode != GRAPH_NONE)
         prune(folding, &chains);
-    AUTO_FREE struct keyed *places = reallocate(NULL, chains.count, sizeof *places);
-    for (size_t i = 0; i < chains.count; i++)
-        places[i].value = i;
-    chain_vector *lines = &folding->folded->groups.items[entry - table->entries.items].lines;
-    vector_reserve(lines, chains.count);
-    if (chains.count)
-        sort_lines(folding, chains.items, places, chains.count, 0, lines);
+    chains_sort(&folding->folded->ranks, &chains,
+                &folding->folded->groups.items[entry - table->entries.items].lines);
     return NULL;
 }
 
@@ -135,8 +106,6 @@ static int compare_groups(const void *left, const void *right) {
 struct error *folded_init(struct folded *folded, struct hist *hist, const struct hist_table *table,
                           const struct graph_options *graph) {
     *folded = (struct folded){0};
-    if (!table->entries.count)
-        return NULL;
     struct graph_options pruning = *graph;
     if (graph_is_flat(graph))
         pruning.mode = GRAPH_ABSOLUTE;
@@ -144,7 +113,8 @@ struct error *folded_init(struct folded *folded, struct hist *hist, const struct
     struct folding folding = {folded, hist, table, {&pruning, hist->catalog, labels}};
     progress_begin(hist->workers->progress, "Sorting names", 0);
     rank_frames(&folding);
-    vector_cover(&folded->groups, table->entries.count - 1);
+    if (table->entries.count)
+        vector_cover(&folded->groups, table->entries.count - 1);
     RETURN_IF_ERROR(hist_resort(hist, "Folding stacks", fold_entry, &folding));
     for (size_t i = 0; i < table->entries.count; i++)
         folded->groups.items[i].prefix = prefix_of(&folding, &table->entries.items[i]);
@@ -153,8 +123,10 @@ struct error *folded_init(struct folded *folded, struct hist *hist, const struct
 }
 
 void folded_deinit(struct folded *folded) {
-    vector_for_each (group, &folded->groups)
+    vector_for_each (group, &folded->groups) {
         vector_deinit(&group->lines);
+        vector_deinit(&group->baselines);
+    }
     vector_deinit(&folded->groups);
     arena_deinit(&folded->storage);
 }

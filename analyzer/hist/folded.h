@@ -2,17 +2,21 @@
 // bytes. The hist keeps paths from the root, and has no children and no sort key of frames.
 #pragma once
 
-#include "analyzer/hist/call_tree.h"
+#include "analyzer/hist/chain_order.h"
 
 // The lines that begin with the same sort key values.
 struct folded_group {
-    const char *prefix; // Those values, each followed by ';'.
-    chain_vector lines; // A line without frames has the weight of branches that were pruned.
+    const char *prefix;   // Those values, each followed by ';'.
+    chain_vector lines;   // A line without frames has the weight of branches that were pruned.
+    u64_vector baselines; // Empty, or for each line the weight that it is compared with.
 };
 
+typedef VECTOR(struct folded_group) folded_group_vector;
+
 struct folded {
-    VECTOR(struct folded_group) groups;
+    folded_group_vector groups;
     struct span *texts; // By frame: its name, made safe, followed by ';'.
+    struct frame_ranks ranks;
     struct arena storage;
 };
 

@@ -1,1 +1,2 @@
-cg_layer(cg_output cg_hist)
+pkg_check_modules(ZLIB REQUIRED IMPORTED_TARGET GLOBAL zlib)
+cg_layer(cg_output cg_hist PkgConfig::ZLIB)

@@ -20,8 +20,12 @@ static void write_group(struct output *output, const struct folded *folded,
             buffer_append(&stack, text.bytes, text.size);
             vector_push(&starts, stack.size);
         }
-        buffer_append(&output->text, stack.bytes, stack.size - 1);
+        buffer_append(&output->text, buffer_string(&stack), stack.size - 1);
         buffer_append_char(&output->text, ' ');
+        if (group->baselines.count) {
+            buffer_append_decimal(&output->text, group->baselines.items[line - group->lines.items]);
+            buffer_append_char(&output->text, ' ');
+        }
         buffer_append_decimal(&output->text, line->amount.weight);
         output_end_line(output);
     }

@@ -14,6 +14,7 @@ enum format {
     FORMAT_CSV,
     FORMAT_JSON,
     FORMAT_FOLDED,
+    FORMAT_PPROF,
 };
 
 struct output {

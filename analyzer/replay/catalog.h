@@ -42,7 +42,8 @@ struct frame {
     name_id srcfile;     // "main.c"
     name_id source_path; // "/src/main.c"
     uint64_t line;
-    // With NEED_ADDRESSES. An unnamed frame always has its binary, if there is one.
+    // With NEED_BINARIES or NEED_ADDRESSES. An unnamed frame always has its binary, if there is
+    // one.
     struct binary *binary;
     uint64_t offset;
 };

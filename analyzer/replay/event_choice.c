@@ -62,8 +62,9 @@ static bool choose_event(const struct replay *replay, const char *wanted, bool e
             continue;
         }
         if (is_sampled(event)) {
-            names->items[event_index(events, event)] =
-                *name ? catalog_add_name(replay->catalog, name) : NAME_UNKNOWN;
+            name_id own = *name ? catalog_add_name(replay->catalog, name) : NAME_UNKNOWN;
+            name_id alias = (name_id)map_get(&replay->event_aliases, own);
+            names->items[event_index(events, event)] = alias ? alias : own;
             found = true;
         }
     }

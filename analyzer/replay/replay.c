@@ -108,5 +108,6 @@ void replay_destroy(struct replay *replay) {
     binaries_destroy(replay->binaries);
     trace_destroy(replay->trace);
     map_deinit(&replay->chosen_cpus);
+    map_deinit(&replay->event_aliases);
     free(replay);
 }

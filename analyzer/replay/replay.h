@@ -27,6 +27,7 @@ struct replay {
     bool in_pid_namespace;   // Tasks outside it have id 0, as the idle task does.
     struct time_span window; // What `selection->time` leaves, on the trace's clock.
     struct map chosen_cpus;
+    struct map event_aliases; // From an event's name to what an earlier trace calls it.
 };
 
 // The arguments outlive the replay.

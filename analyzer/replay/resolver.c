@@ -92,6 +92,10 @@ static frame_id plain_frame(struct resolver *resolver, const struct place *place
         frame.flags |= FRAME_UNNAMED;
         frame.binary = place->binary;
     }
+    if (resolver->needs & NEED_BINARIES) {
+        frame.binary = place->binary;
+        frame.offset = function.name ? 0 : function.offset;
+    }
     id = catalog_add_frame(catalog, &frame);
     if (key)
         map_set(&resolver->functions, key, id);

@@ -12,8 +12,9 @@ enum need {
     NEED_CPU = 1 << 3,
     NEED_CGROUP = 1 << 4,
     NEED_TIME = 1 << 5,
-    NEED_LEAF = 1 << 6,    // The innermost frame, with its dso.
-    NEED_CALLERS = 1 << 7, // All other frames.
+    NEED_BINARIES = 1 << 20, // Each frame's binary, and where a function without a name begins.
+    NEED_LEAF = 1 << 6,      // The innermost frame, with its dso.
+    NEED_CALLERS = 1 << 7,   // All other frames.
     NEED_SYMBOLS = 1 << 8,
     NEED_LINES = 1 << 9,
     NEED_INLINES = 1 << 10, // A frame for each inlined function.

@@ -3,6 +3,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "analyzer/replay/event_aliases.h"
+
 #define PROGRESS_DELAY_NS (400 * NS_PER_MS)
 
 static struct error *check_output_is_no_trace(const struct settings *settings) {
@@ -29,6 +31,7 @@ struct error *analysis_init(struct analysis *analysis, struct settings *settings
                                     &analysis->catalog, &analysis->workers, &replay));
         vector_push(&analysis->replays, replay);
     }
+    align_event_names(analysis->replays.items, analysis->replays.count);
     return task_filter_resolve(&settings->tasks, analysis->replays.items, analysis->replays.count);
 }
 

@@ -66,6 +66,10 @@ static struct error *add_trace(struct profile *profile, struct replay *replay,
     census_note_gaps(&census, replay, notes);
     struct time_span span = time_span_overlap(census_span(&census, replay), replay->window);
     profile->duration_ns += span.to - span.from;
+    uint64_t start;
+    if (replay_wall_clock(replay, span.from, &start) &&
+        (!profile->start_epoch_ns || start < profile->start_epoch_ns))
+        profile->start_epoch_ns = start;
     return NULL;
 }
 
@@ -93,5 +97,6 @@ const struct hist_table *profile_one_table(const struct profile *profile, struct
         else if (table->kept.weight)
             chosen = table;
     }
-    return chosen;
+    static const struct hist_table no_event = {NAME_UNKNOWN};
+    return chosen ? chosen : profile->hist->tables.count ? profile->hist->tables.items : &no_event;
 }

@@ -7,6 +7,7 @@
 struct profile {
     struct hist *hist;       // Collapsed, and ready for its resort.
     uint64_t duration_ns;    // Of all its traces together.
+    uint64_t start_epoch_ns; // Of the earliest that knows the wall clock, or 0.
     struct map timed_events; // The names of those whose weight is nanoseconds.
 };
 
@@ -25,5 +26,5 @@ MUST_CHECK struct error *profile_init(struct profile *profile, struct analysis *
 void profile_deinit(struct profile *profile);
 
 // For a format with room for one event: the first that has weight, with a note if others have too.
-// NULL if none has.
+// If none has, it is a table without entries.
 const struct hist_table *profile_one_table(const struct profile *profile, struct notes *notes);

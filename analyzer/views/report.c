@@ -92,9 +92,8 @@ static struct error *show_folded(struct analysis *analysis) {
     if (pruning.mode == GRAPH_NONE && settings->percent_limit.billionths)
         pruning.mode = GRAPH_ABSOLUTE;
     const struct hist_table *table = profile_one_table(&profile, &analysis->notes);
-    CLEANUP(folded_deinit) struct folded folded = {0};
-    if (table)
-        RETURN_IF_ERROR(folded_init(&folded, profile.hist, table, &pruning));
+    CLEANUP(folded_deinit) struct folded folded;
+    RETURN_IF_ERROR(folded_init(&folded, profile.hist, table, &pruning));
     struct output *output;
     RETURN_IF_ERROR(analysis_open_output(analysis, &output));
     write_folded(output, &folded);
@@ -102,6 +101,12 @@ static struct error *show_folded(struct analysis *analysis) {
 }
 
 struct error *show_report(struct analysis *analysis) {
-    return analysis->settings->format == FORMAT_FOLDED ? show_folded(analysis)
-                                                       : show_entries(analysis);
+    switch (analysis->settings->format) {
+    case FORMAT_FOLDED:
+        return show_folded(analysis);
+    case FORMAT_PPROF:
+        return show_pprof(analysis);
+    default:
+        return show_entries(analysis);
+    }
 }

@@ -24,6 +24,7 @@ struct settings {
     struct threshold percent_limit;
     bool relative;
     bool hierarchy;
+    bool normalize;
     bool idle;
     bool inlines;
     bool shows_samples;

@@ -2,7 +2,9 @@
 
 const struct view views[] = {
     {"report", "Where the time went, heaviest first", show_report,
-     TABLE_FORMATS | 1u << FORMAT_FOLDED, SIZE_MAX},
+     TABLE_FORMATS | 1u << FORMAT_FOLDED | 1u << FORMAT_PPROF, SIZE_MAX},
+    {"diff", "Two traces, entry by entry", show_diff, TABLE_FORMATS | 1u << FORMAT_FOLDED, 2,
+     check_diff_settings},
     {"info", "The host, the events and the quality of a trace", show_info, TABLE_FORMATS, 1},
     {"script", "Every sample in time order, as perf script prints them", show_script,
      1u << FORMAT_TEXT, 1},

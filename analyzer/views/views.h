@@ -13,6 +13,8 @@ struct view {
     view_function *show;
     unsigned formats; // A bit for each enum format.
     size_t most_traces;
+    // Refuses what the view cannot do, before any trace is opened. May be NULL.
+    struct error *(*check)(const struct settings *settings);
 };
 
 // The first is the default.
@@ -20,5 +22,9 @@ extern const struct view views[];
 extern const size_t view_count;
 
 view_function show_report;
+view_function show_pprof; // A format of the report.
+view_function show_diff;
 view_function show_info;
 view_function show_script;
+
+MUST_CHECK struct error *check_diff_settings(const struct settings *settings);

@@ -2,8 +2,6 @@
 // perf.
 #include "tests/support/csv.h"
 
-#define FLAMEGRAPH "/usr/share/perl5/Devel/NYTProf/flamegraph.pl"
-
 static void expect_three_to_one(const char *trace) {
     char *folded = run_ok("cganalyze %s --format folded", trace);
     double heavy = (double)folded_weight(folded, ";main;heavy;hot");
@@ -24,7 +22,7 @@ static void a_split_shows_even_after_its_binary_is_deleted(void **state) {
 
 static void a_whole_host_becomes_a_flame_graph(void **state) {
     skip_without_root();
-    skip_unless("flamegraph.pl is not installed", "test -f " FLAMEGRAPH);
+    skip_without_flamegraph();
     run_ok("unshare -pf --mount-proc sh -c 'split 0.8 & cgrec -a -o host.cgz tail --pid $! -s 0.1 "
            "-f /dev/null'");
     char *report = run_ok("cganalyze host.cgz --sort symbol");
@@ -47,10 +45,6 @@ static void page_faults_give_exact_trees(void **state) {
     assert_contains(graph, "|--40.00%--parse\n");
     assert_contains(graph, " --7.00%--rare\n");
     assert_contains(run_ok("cganalyze %s -g fractal,7.01,caller", only_touch), " --7.00%--[...]\n");
-}
-
-static void skip_without_perf(void) {
-    skip_unless("perf cannot record here", "perf record -q -o probe.data -e cpu-clock true");
 }
 
 // Both as lines of "NAME WEIGHT", summed by name and sorted.

@@ -102,6 +102,14 @@ void skip_without_program(const char *name) {
                 arena_format(test_arena(), "command -v %s", name));
 }
 
+void skip_without_perf(void) {
+    skip_unless("perf cannot record here", "perf record -q -o probe.data -e cpu-clock true");
+}
+
+void skip_without_flamegraph(void) {
+    skip_unless("flamegraph.pl is not installed", "test -f " FLAMEGRAPH);
+}
+
 static bool can_open_clock(pid_t pid, int cpu, bool exclude_kernel) {
     struct perf_event_attr attr = {.type = PERF_TYPE_SOFTWARE,
                                    .size = sizeof attr,

@@ -36,6 +36,9 @@ char *run_ok(const char *format, ...) PRINTF_LIKE(1, 2);
 void skip_because(const char *reason);
 void skip_unless(const char *reason, const char *command);
 void skip_without_program(const char *name);
+void skip_without_perf(void);
+#define FLAMEGRAPH "/usr/share/perl5/Devel/NYTProf/flamegraph.pl"
+void skip_without_flamegraph(void);
 void skip_without_perf_events(void);
 // Needs the right to watch whole CPUs, and to make namespaces and cgroups.
 void skip_without_root(void);
