@@ -4,6 +4,7 @@ add_subdirectory(source)
 add_subdirectory(unwind)
 add_subdirectory(replay)
 add_subdirectory(hist)
+add_subdirectory(annotate)
 add_subdirectory(output)
 add_subdirectory(views)
 

@@ -80,6 +80,18 @@ static struct error *set_jobs(void *field, const char *text) {
     return refuse_zero(parse_number(text, MAX_WORKERS, field), field);
 }
 
+static struct error *want_ipc(void *field, const char *value) {
+    (void)value;
+    *(enum ipc_wish *)field = IPC_ALWAYS;
+    return NULL;
+}
+
+static struct error *decline_ipc(void *field, const char *value) {
+    (void)value;
+    *(enum ipc_wish *)field = IPC_NEVER;
+    return NULL;
+}
+
 static const struct command_option options[] = {
     {"input", 'i', "TRACE", add_trace, ALL_SETTINGS, "A trace, as when it stands alone"},
     {"output", 'o', "FILE", set_string, FIELD(output_path), "Write the result to FILE"},
@@ -120,6 +132,14 @@ static const struct command_option options[] = {
      "Split the result into intervals this long"},
     {"time-quantum", 0, "MS", set_interval, ALL_SETTINGS},
 
+    {"branch-stack", 'b', NULL, set_true, FIELD(branches),
+     "Weigh the recorded branches themselves"},
+    {"ipc", 0, NULL, want_ipc, FIELD(ipc), "Add instructions per cycle"},
+    {"no-ipc", 0, NULL, decline_ipc, FIELD(ipc), "Leave them out, even if branches have cycles"},
+    {"top", 0, "N", set_depth, FIELD(top), "In annotate: the N hottest functions; default 5"},
+    {"no-fold", 0, NULL, set_true, FIELD(unfolded), "In annotate: show cold instructions too"},
+    {"source-dir", 0, "DIR", add_strings, FIELD(source_dirs), "Look for source files in DIR"},
+
     {"symfs", 0, "DIR", set_string, FIELD(symbols.symfs), "Look for binaries under DIR"},
     {"debug-dir", 0, "DIR", add_strings, FIELD(symbols.debug_dirs), "Look for debug files in DIR"},
     {"kallsyms", 0, "FILE", set_string, FIELD(symbols.kallsyms), "Take kernel names from FILE"},
@@ -157,6 +177,16 @@ static struct error *take_word(struct settings *settings, const char *word) {
     return add_trace(settings, word);
 }
 
+static struct error *check_branch_mode(const struct settings *settings) {
+    if (settings->view->show != show_report && settings->view->show != show_diff)
+        return error_wrong_call("the %s view does not weigh branches", settings->view->name);
+    if (settings->children || settings->graph.mode != GRAPH_NONE ||
+        !(TABLE_FORMATS >> settings->format & 1))
+        return error_wrong_call("a branch has no callers, so -b goes with neither -g, --children "
+                                "nor a format of stacks");
+    return NULL;
+}
+
 static struct error *check_combination(const struct settings *settings) {
     const struct view *view = settings->view;
     if (!(view->formats >> settings->format & 1))
@@ -169,6 +199,8 @@ static struct error *check_combination(const struct settings *settings) {
     if (settings->hierarchy && settings->children)
         return error_wrong_call("--hierarchy and --children do not go together: inclusive weights "
                                 "do not add up to a level");
+    if (settings->branches)
+        RETURN_IF_ERROR(check_branch_mode(settings));
     bool to_file = settings->output_path && strcmp(settings->output_path, "-") != 0;
     if (settings->format == FORMAT_PPROF && !to_file && isatty(STDOUT_FILENO))
         return error_wrong_call("the pprof format is binary, and not for a terminal; add -o FILE");
@@ -189,5 +221,6 @@ struct error *parse_settings(int argc, char **argv, struct settings *settings, b
         bool only_perf_data = access("trace.cgz", F_OK) != 0 && access("perf.data", F_OK) == 0;
         vector_push(&settings->traces, only_perf_data ? "perf.data" : "trace.cgz");
     }
+    settings->branches |= (sort_keys_needs(&settings->keys) & NEED_BRANCHES) != 0;
     return check_combination(settings);
 }

@@ -61,6 +61,10 @@ void hist_collapse(struct hist *hist) {
     gather_links(hist);
 }
 
+uint32_t hist_entry_id_limit(const struct hist *hist) {
+    return interner_count(hist->counts->entries);
+}
+
 void hist_entry_chains(const struct hist *hist, const struct hist_entry *entry,
                        chain_vector *chains) {
     const struct hist_counts *counts = hist->counts;

@@ -56,7 +56,7 @@ unsigned hist_needs(const struct hist *hist) {
         needs |= NEED_STACKS;
     if (options->children && needs & NEED_LEAF)
         needs |= NEED_CALLERS;
-    return needs;
+    return needs & NEED_BRANCH_STACK ? (needs | NEED_LEAF) & ~NEED_CALLERS : needs;
 }
 
 void hist_add_event(struct hist *hist, name_id event) {
@@ -116,12 +116,13 @@ static inline uint32_t entry_of(const struct hist *hist, struct worker_counts *c
 // Returns the path's id if nobody had added it before, for it is then ours to link; else NO_ENTRY.
 static uint32_t add_path(const struct hist *hist, struct worker_counts *counts,
                          const struct weighted_stack *stack) {
-    vector_reserve(&counts->path_key, 1 + stack->depth);
+    size_t depth = hist->options.keeps_leaves ? 1 : stack->depth;
+    vector_reserve(&counts->path_key, 1 + depth);
     counts->path_key.items[0] = counts->last_group;
-    memcpy(counts->path_key.items + 1, stack->frames, stack->depth * sizeof(frame_id));
+    memcpy(counts->path_key.items + 1, stack->frames, depth * sizeof(frame_id));
     bool is_new;
     uint32_t path = intern(hist->counts->paths, counts->path_key.items,
-                           (1 + stack->depth) * sizeof(frame_id), &is_new);
+                           (1 + depth) * sizeof(frame_id), &is_new);
     struct path_amount *amount = interned_payload(hist->counts->paths, path);
     atomic_fetch_add_explicit(&amount->weight, stack->amount.weight, memory_order_relaxed);
     atomic_fetch_add_explicit(&amount->samples, stack->amount.samples, memory_order_relaxed);
@@ -153,7 +154,8 @@ static bool add_to_entries(const struct hist *hist, struct worker_counts *counts
     uint32_t own = entry_of(hist, counts, stack->frames[0]);
     if (own == NO_ENTRY && !hist->options.children)
         return false;
-    uint32_t new_path = hist->options.keeps_paths ? add_path(hist, counts, stack) : NO_ENTRY;
+    bool keeps_path = hist->options.keeps_paths || hist->options.keeps_leaves;
+    uint32_t new_path = keeps_path ? add_path(hist, counts, stack) : NO_ENTRY;
     if (own != NO_ENTRY) {
         struct tally *tally = &counts->tallies.items[own];
         amount_add(&tally->self, stack->amount);

@@ -19,10 +19,12 @@ struct hist_options {
     bool counts_idle;
     bool children;
     bool keeps_paths;
+    bool keeps_leaves;    // Each entry has paths of one frame, and no caller is looked up.
     bool paths_from_root; // Caller order.
     // Of the resort:
     bool relative; // Shares are of what passed the filters.
     struct threshold limit;
+    size_t most_entries; // In each table; 0 for no limit.
 };
 
 // The frames of a stack, or of a part of one, in either direction.
@@ -96,6 +98,9 @@ struct stack_sink hist_sink(struct hist *hist);
 
 // Ends the adding: fills in the tables and the flaws. Only the entries to be shown are kept.
 void hist_collapse(struct hist *hist);
+
+// After that, every entry's id is below this.
+uint32_t hist_entry_id_limit(const struct hist *hist);
 
 // Where all costly work on an entry belongs. It runs on any worker.
 typedef struct error *resort_callback(struct hist_entry *entry, const struct hist_table *table,

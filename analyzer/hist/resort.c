@@ -38,6 +38,8 @@ struct error *hist_resort(struct hist *hist, const char *phase, resort_callback 
         progress_begin(hist->workers->progress, "Sorting entries", 0);
         qsort_r(table->entries.items, table->entries.count, sizeof *table->entries.items,
                 compare_entries, hist);
+        if (hist->options.most_entries)
+            table->entries.count = min_u64(table->entries.count, hist->options.most_entries);
         if (callback)
             RETURN_IF_ERROR(workers_run(hist->workers, phase, table->entries.count, call_back,
                                         &(struct resort){table, callback, argument}));

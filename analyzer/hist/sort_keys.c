@@ -19,6 +19,10 @@ static const struct sort_key all_keys[] = {
     {"srcfile", "Source File", NEED_LEAF | NEED_SYMBOLS | NEED_LINES, KEY_NAME, OF_FRAME(srcfile)},
     {"time", "Time", NEED_TIME, KEY_TIME, OF_CONTEXT(time)},
     {"trace", "Trace", 0, KEY_NAME, OF_CONTEXT(trace)},
+    {"dso_from", "From Object", NEED_BRANCHES, KEY_NAME, OF_FRAME(dso)},
+    {"dso_to", "To Object", NEED_BRANCHES, KEY_NAME, OF_CONTEXT(dso_to)},
+    {"symbol_from", "From Symbol", NEED_BRANCHES | NEED_SYMBOLS, KEY_NAME, OF_FRAME(symbol)},
+    {"symbol_to", "To Symbol", NEED_BRANCHES | NEED_SYMBOLS, KEY_NAME, OF_CONTEXT(symbol_to)},
 };
 
 _Static_assert(ARRAY_SIZE(all_keys) <= MAX_SORT_KEYS, "a list must have room for every key");

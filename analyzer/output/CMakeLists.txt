@@ -1,2 +1,2 @@
 pkg_check_modules(ZLIB REQUIRED IMPORTED_TARGET GLOBAL zlib)
-cg_layer(cg_output cg_hist PkgConfig::ZLIB)
+cg_layer(cg_output cg_annotate PkgConfig::ZLIB)

@@ -1,5 +1,6 @@
 #include "analyzer/output/report_rows.h"
 
+#include "analyzer/annotate/predictions.h"
 #include "analyzer/output/graph_text.h"
 #include "analyzer/output/values.h"
 
@@ -38,6 +39,38 @@ void add_sort_key_cells(struct table *table, const struct hist *hist, const uint
         add_key_cell(table, hist, i, values[i]);
 }
 
+// Text has them before the keys, so that no long name pushes them off the screen.
+static void add_hardware_columns(struct table *table, const struct report_layout *layout) {
+    if (layout->shows_mispredicted)
+        table_add_column(table, "mispredicted_pct", "Mispredicted", COLUMN_NUMBER);
+    if (!layout->ipc)
+        return;
+    table_add_column(table, "ipc", "IPC", COLUMN_NUMBER);
+    table_add_column(table, "ipc_coverage_pct",
+                     ipc_method(layout->ipc) == IPC_FROM_BLOCKS ? "Coverage" : NULL, COLUMN_NUMBER);
+}
+
+static void add_share_if_known(struct table *table, uint64_t part, uint64_t whole) {
+    if (whole)
+        table_share(table, part, whole);
+    else
+        table_blank(table);
+}
+
+// `entry` is NULL for a row that stands for several.
+static void add_hardware_cells(struct table *table, const struct report_layout *layout,
+                               const struct hist_entry *entry) {
+    if (layout->shows_mispredicted) {
+        const struct predictions *of = entry ? entry->details : &(struct predictions){0};
+        add_share_if_known(table, of->missed, of->judged);
+    }
+    if (!layout->ipc)
+        return;
+    struct ipc_counts counts = entry ? ipc_of_entry(layout->ipc, entry) : (struct ipc_counts){0};
+    table_decimal(table, ratio_of(counts.executed, counts.cycles), 2);
+    add_share_if_known(table, counts.covered, counts.cycles ? counts.present : 0);
+}
+
 static const char *place_mark(const struct hist_entry *entry) {
     if (entry->places == (ENTRY_IN_USER | ENTRY_IN_KERNEL))
         return "[*] ";
@@ -71,6 +104,7 @@ static struct table *begin_text_table(struct output *output, struct graph_follow
          layout->weight_is_time ? COLUMN_DURATION : COLUMN_COUNT},
     };
     table_add_columns(table, columns, ARRAY_SIZE(columns));
+    add_hardware_columns(table, layout);
     return table;
 }
 
@@ -92,6 +126,7 @@ void write_report_text(struct output *output, const struct report_layout *layout
     CLEANUP(buffer_deinit) struct buffer symbol = {0};
     vector_for_each (entry, &table->entries) {
         add_text_figures(rows, entry->children, entry->self, table->whole);
+        add_hardware_cells(rows, layout, entry);
         for (size_t i = 0; i < hist->options.keys.count; i++) {
             if ((int)i != symbol_key) {
                 add_key_cell(rows, hist, i, entry->values[i]);
@@ -118,6 +153,7 @@ void write_report_hierarchy(struct output *output, const struct report_layout *l
     CLEANUP(buffer_deinit) struct buffer value = {0};
     vector_for_each (row, rows) {
         add_text_figures(lines, 0, row->amount, table->whole);
+        add_hardware_cells(lines, layout, row->level + 1 == keys->count ? row->entry : NULL);
         value.size = 0;
         buffer_repeat(&value, ' ', row->level * HIERARCHY_INDENT);
         sort_key_format(keys->items[row->level], layout->hist->catalog,
@@ -127,9 +163,10 @@ void write_report_hierarchy(struct output *output, const struct report_layout *l
     table_end(lines);
 }
 
-static void add_data_row(struct table *rows, const struct hist *hist,
+static void add_data_row(struct table *rows, const struct report_layout *layout,
                          const struct hist_table *table, const struct hist_entry *entry,
                          struct amount self, uint64_t children) {
+    const struct hist *hist = layout->hist;
     table_text(rows, catalog_name(hist->catalog, table->event));
     table_share(rows, self.weight, table->whole);
     table_number(rows, self.weight);
@@ -137,6 +174,7 @@ static void add_data_row(struct table *rows, const struct hist *hist,
     table_share(rows, children, table->whole);
     table_number(rows, children);
     add_sort_key_cells(rows, hist, entry->values);
+    add_hardware_cells(rows, layout, entry);
 }
 
 static void add_path_rows(struct table *rows, const struct report_layout *layout,
@@ -145,7 +183,7 @@ static void add_path_rows(struct table *rows, const struct report_layout *layout
     CLEANUP(buffer_deinit) struct buffer text = {0};
     for (size_t i = 0; i < graph->path_count; i++) {
         const struct call_path *path = &graph->paths[i];
-        add_data_row(rows, layout->hist, table, entry, path->share->self, path->share->all.weight);
+        add_data_row(rows, layout, table, entry, path->share->self, path->share->all.weight);
         text.size = 0;
         append_joined_chain(&text, &layout->graphs->rules, &path->node->chain);
         table_text(rows, buffer_string(&text));
@@ -167,6 +205,7 @@ void write_report_data(struct output *output, enum format format,
     struct table *rows = table_begin(output, format, (struct table_style){0});
     table_add_columns(rows, columns, ARRAY_SIZE(columns));
     add_sort_key_columns(rows, &hist->options.keys);
+    add_hardware_columns(rows, layout);
     if (layout->graphs)
         table_add_column(rows, "path", NULL, COLUMN_TEXT);
     vector_for_each (table, &hist->tables) {
@@ -174,7 +213,7 @@ void write_report_data(struct output *output, enum format format,
             if (layout->graphs)
                 add_path_rows(rows, layout, table, entry);
             else
-                add_data_row(rows, hist, table, entry, entry->self, entry->children);
+                add_data_row(rows, layout, table, entry, entry->self, entry->children);
         }
     }
     table_end(rows);

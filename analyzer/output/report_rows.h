@@ -1,6 +1,7 @@
 // Hist entries as rows of text, CSV or JSON.
 #pragma once
 
+#include "analyzer/annotate/ipc.h"
 #include "analyzer/hist/graphs.h"
 #include "analyzer/hist/hierarchy.h"
 #include "analyzer/output/table.h"
@@ -11,6 +12,8 @@ struct report_layout {
     bool shows_samples;          // In text; the other formats always do.
     bool shows_weight;
     bool weight_is_time;
+    const struct ipc *ipc;   // NULL without its columns.
+    bool shows_mispredicted; // The entries are branches, and their details are predictions.
 };
 
 // One table, with each entry's graph under it.

@@ -18,6 +18,11 @@ static inline double percent_of(uint64_t part, uint64_t whole) {
     return whole ? 100.0 * (double)part / (double)whole : 0;
 }
 
+// Not finite without a divisor, which a table shows as no value.
+static inline double ratio_of(uint64_t dividend, uint64_t divisor) {
+    return divisor ? (double)dividend / (double)divisor : __builtin_nan("");
+}
+
 // Quoted where RFC 4180 asks for it, and with an apostrophe before what a spreadsheet would run.
 void append_csv_text(struct buffer *out, const char *text);
 // With its quotes. It is also safe inside an HTML script element.

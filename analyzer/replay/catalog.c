@@ -1,6 +1,6 @@
 #include "analyzer/replay/catalog.h"
 
-_Static_assert(sizeof(struct frame) == 48, "frames are compared as bytes, so they have no padding");
+_Static_assert(sizeof(struct frame) == 56, "frames are compared as bytes, so they have no padding");
 
 void catalog_init(struct catalog *catalog) {
     static const char *const first_names[] = {
@@ -16,6 +16,8 @@ void catalog_init(struct catalog *catalog) {
     catalog_add_marker(catalog, first_names[NAME_UNKNOWN], FRAME_UNNAMED);
     catalog_add_marker(catalog, first_names[NAME_UNKNOWN], FRAME_UNNAMED | FRAME_IN_KERNEL);
     catalog_add_marker(catalog, first_names[NAME_TRUNCATED], 0);
+    catalog_add_marker(catalog, "[predicted]", 0);
+    catalog_add_marker(catalog, "[mispredicted]", 0);
 }
 
 void catalog_deinit(struct catalog *catalog) {

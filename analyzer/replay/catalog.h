@@ -24,6 +24,8 @@ enum {
     FRAME_UNKNOWN,        // An address where nothing is known to be mapped.
     FRAME_UNKNOWN_KERNEL, // The same in the kernel.
     FRAME_TRUNCATED,      // The root of a stack whose outer frames are missing.
+    FRAME_PREDICTED,      // These two tell what became of a branch.
+    FRAME_MISPREDICTED,
 };
 
 enum frame_flag {
@@ -46,6 +48,7 @@ struct frame {
     // one.
     struct binary *binary;
     uint64_t offset;
+    uint64_t jit_time; // Finds the same function again.
 };
 
 struct catalog {

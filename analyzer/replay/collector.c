@@ -1,5 +1,6 @@
 #include "analyzer/replay/collector.h"
 
+#include "analyzer/replay/branches.h"
 #include "analyzer/replay/raw_table.h"
 
 #define RECENT_CONTEXTS 256
@@ -81,9 +82,15 @@ static void hand_over(struct collector *collector, const struct raw_entry *entry
                                     .time = raw->time};
     if (collector->needs & NEED_CGROUP)
         context_set_cgroup(&context, history_cgroup(&collector->replay->history, raw->cgroup));
+    if (collector->needs & NEED_BRANCH_STACK)
+        stack.chain.count = 0;
     if (raw->has_id_zero)
         identify_id_zero(collector->resolver, &stack, raw->cgroup, &context);
-    struct frame_list list = resolve_stack(collector->resolver, &stack);
+    frame_id ends[BRANCH_WORDS];
+    struct frame_list list = collector->needs & NEED_BRANCH_STACK
+                                 ? resolve_branch(collector->resolver, collector->replay, &stack,
+                                                  entry->chain, &context, ends)
+                                 : resolve_stack(collector->resolver, &stack);
     collector->sink.add(collector->sink.argument, collector->worker,
                         &(struct weighted_stack){
                             &context, list.frames, list.depth, {entry->weight, entry->samples}});
@@ -110,6 +117,28 @@ static uint64_t time_slice(const struct collector *collector, uint64_t time) {
     return elapsed - elapsed % collector->replay->selection->time_slice_ns;
 }
 
+static inline void count(struct collector *collector, uint32_t context, uint64_t ip,
+                         struct words chain, uint64_t weight) {
+    struct raw_entry *entry;
+    while (!(entry = raw_table_add(&collector->table, context, ip, chain)))
+        collector_flush(collector);
+    entry->weight += weight;
+    entry->samples++;
+}
+
+// The sampled address matters only where it tells who tid 0 is.
+static void count_branches(struct collector *collector, uint32_t context,
+                           const struct sample *sample) {
+    for (size_t i = 0; i < sample->branches.count / BRANCH_WORDS; i++) {
+        uint64_t key[BRANCH_WORDS];
+        uint64_t weight = collector->needs & NEED_BLOCKS ? weigh_block(sample->branches, i, key)
+                                                         : weigh_branch(sample->branches, i, key);
+        if (weight)
+            count(collector, context, sample->origin.tid ? 0 : sample->ip,
+                  (struct words){key, BRANCH_WORDS}, weight);
+    }
+}
+
 void collector_add(void *argument, const struct sample *sample, name_id event, uint64_t weight) {
     struct collector *collector = argument;
     unsigned needs = collector->needs;
@@ -134,9 +163,8 @@ void collector_add(void *argument, const struct sample *sample, name_id event, u
         .has_id_zero = !origin->tid,
     };
     uint32_t id = context_id(collector, &context, origin->tid);
-    struct raw_entry *entry;
-    while (!(entry = raw_table_add(&collector->table, id, stack.ip, stack.chain)))
-        collector_flush(collector);
-    entry->weight += weight;
-    entry->samples++;
+    if (needs & NEED_BRANCH_STACK)
+        count_branches(collector, id, sample);
+    else
+        count(collector, id, stack.ip, stack.chain, weight);
 }

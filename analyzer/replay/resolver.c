@@ -116,6 +116,14 @@ static void set_line(const struct catalog *catalog, const struct source_frame *s
     frame->line = source->line;
 }
 
+// Unlike the place's own time, it is the same for all samples of one piece of JIT code.
+static uint64_t time_of_function(const struct place *place) {
+    struct function function;
+    bool found = binary_is_jit(place->binary) &&
+                 binary_find_function(place->binary, place->offset, place->jit_time, &function);
+    return found ? function.since : 0;
+}
+
 static void look_up_place(struct resolver *resolver, struct place *place, bool in_kernel) {
     const struct catalog *catalog = resolver->replay->catalog;
     unsigned needs = resolver->needs;
@@ -127,6 +135,7 @@ static void look_up_place(struct resolver *resolver, struct place *place, bool i
     if (needs & NEED_ADDRESSES) {
         real.binary = place->binary;
         real.offset = place->offset;
+        real.jit_time = time_of_function(place);
     }
     const struct source_frame *sources = NULL;
     size_t found =

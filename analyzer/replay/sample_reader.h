@@ -13,7 +13,8 @@ typedef void sample_visitor(void *argument, const struct sample *sample, name_id
 
 // Tid 0 needs its chain to tell who it is, and a sample without an address to tell where it is.
 static inline bool needs_sample_tail(unsigned needs, const struct sample *sample) {
-    return needs & (NEED_CALLERS | NEED_CGROUP) || !sample->origin.tid || !sample->ip;
+    return needs & (NEED_CALLERS | NEED_BRANCH_STACK | NEED_CGROUP) || !sample->origin.tid ||
+           !sample->ip;
 }
 
 // Fails if the selection asks for what the trace does not have.

@@ -29,7 +29,8 @@ struct error *weigh_samples(struct replay *replay, unsigned needs, const struct 
     size_t collectors = sink ? min_u64(replay->workers->count, chunks) : 0;
     for (unsigned i = 0; i < collectors; i++)
         pass.collectors[i] = collector_create(replay, needs, *sink, i);
-    error_destroy(workers_run(replay->workers, "Reading samples", chunks, read_chunk, &pass));
+    const char *phase = needs & NEED_BRANCH_STACK ? "Reading branches" : "Reading samples";
+    error_destroy(workers_run(replay->workers, phase, chunks, read_chunk, &pass));
     error_destroy(workers_run(replay->workers, "Resolving names", collectors, flush, &pass));
     sample_reader_census(pass.reader, census);
     for (unsigned i = 0; i < collectors; i++)

@@ -19,8 +19,12 @@ enum need {
     NEED_LINES = 1 << 9,
     NEED_INLINES = 1 << 10, // A frame for each inlined function.
     NEED_ADDRESSES = 1 << 11,
+    // In place of each sample's own stack, those that branches.h makes of its branch stack:
+    NEED_BRANCHES = 1 << 24,
+    NEED_BLOCKS = 1 << 25,
 };
 
+#define NEED_BRANCH_STACK (NEED_BRANCHES | NEED_BLOCKS)
 #define NEED_STACKS (NEED_LEAF | NEED_CALLERS | NEED_SYMBOLS)
 
 // Whose stack it is.
@@ -31,6 +35,8 @@ struct stack_context {
     name_id cgroup;
     name_id container;
     name_id pod;
+    name_id symbol_to; // These two are where a branch led.
+    name_id dso_to;
     uint32_t pid;
     uint32_t tid;
     uint32_t cpu;

@@ -60,6 +60,9 @@ struct function {
     const char *name; // Not demangled; NULL if only the bounds are known. Owned by the binary.
     uint64_t offset;
     uint64_t size;
+    // Of JIT code; otherwise 0.
+    uint64_t since;      // When it was put there.
+    const uint8_t *code; // Its bytes, if a jitdump holds them.
 };
 
 // False if not even the bounds of a function around `offset` are known. Only JIT code needs `time`.

@@ -8,11 +8,16 @@
 #include "analyzer/symbols/file_search.h"
 #include "analyzer/symbols/jit_files.h"
 #include "analyzer/symbols/kernel_code.h"
+#include "analyzer/symbols/local_file.h"
+#include "analyzer/symbols/slot_table.h"
 
 void binary_deinit(struct binary *binary) {
     elf_names_destroy(binary->elf);
     file_search_destroy(binary->search);
     jit_code_destroy(binary->jit);
+    buffer_deinit(&binary->stored_jitdump);
+    unmap_file(&binary->mapped_jitdump);
+    slot_table_destroy(binary->slots);
     vector_deinit(&binary->extents);
     free(binary->missing_reason);
 }

@@ -49,6 +49,10 @@ struct binary {
     struct elf_names *elf;
     struct once names_loaded;
     struct jit_code *jit;
+    struct buffer stored_jitdump; // One of these two holds the bytes of `jit`.
+    struct span mapped_jitdump;
+    struct once slots_loaded;
+    struct slot_table *slots;
     const struct kallsyms *kallsyms;
     uint64_t relocation; // A run-time address minus the one in `kallsyms`.
     char *missing_reason;

@@ -20,10 +20,6 @@ static bool has_debug_info(const struct elf_source *source) {
            elf_image_section(&source->image, ".zdebug_info");
 }
 
-static bool has_code(const struct elf_source *source) {
-    return elf_image_section(&source->image, ".text") || source->image.sections.count <= 1;
-}
-
 static void open_in_memory(const struct elf_source *source, struct elf_file *file) {
     struct span bytes = source->image.bytes;
     // When libdw expands a compressed section, it rewrites the section's header.
@@ -41,9 +37,8 @@ static void reopen(const struct elf_source *source, struct elf_file *file) {
 }
 
 bool binary_open_elf(struct binary *binary, enum elf_use use, struct elf_file *file) {
-    static source_test *const tests[] = {[ELF_FOR_UNWINDING] = has_unwind_tables,
-                                         [ELF_FOR_DEBUG_INFO] = has_debug_info,
-                                         [ELF_FOR_CODE] = has_code};
+    static source_test *const tests[] = {
+        [ELF_FOR_UNWINDING] = has_unwind_tables, [ELF_FOR_DEBUG_INFO] = has_debug_info};
     *file = (struct elf_file){.fd = -1};
     // A module's file has no addresses until it is relocated.
     if (binary->kind == BINARY_MODULE || !binary_elf_names(binary))

@@ -8,7 +8,6 @@
 enum elf_use {
     ELF_FOR_UNWINDING,  // Has .eh_frame or .debug_frame; may be the trace's own copy.
     ELF_FOR_DEBUG_INFO, // Has DWARF; may be a separate debug file.
-    ELF_FOR_CODE,       // Has the instructions.
 };
 
 struct elf_file {

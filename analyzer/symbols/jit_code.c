@@ -37,6 +37,7 @@ void jit_code_destroy(struct jit_code *code) {
 
 static void place(struct jit_code *code, uint64_t time, struct function function) {
     function.size = min_u64(function.size, ~function.offset);
+    function.since = time;
     vector_push(&code->functions, (struct placed_function){time, function});
 }
 

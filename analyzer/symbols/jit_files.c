@@ -31,8 +31,11 @@ static void load_from_trace(struct binary *binary, enum file_role role) {
         unread.size -= used;
         memmove(unread.bytes, unread.bytes + used, unread.size);
     }
-    if (role == FILE_JITDUMP)
+    if (role == FILE_JITDUMP) {
         jitdump_parse(buffer_span(&unread), true, binary->jit);
+        binary->stored_jitdump = unread;
+        unread = (struct buffer){0};
+    }
 }
 
 // A pid means nothing on another machine or after a reboot. A map that is newer than the trace
@@ -57,8 +60,9 @@ static struct span map_local_file(const struct binaries *binaries, const char *p
 
 static void load_from_disk(struct binary *binary) {
     if (binary->jitdump_path) {
-        CLEANUP(unmap_file) struct span dump = map_local_file(binary->owner, binary->jitdump_path);
-        jitdump_parse(dump, uses_monotonic_clock(binary->owner->trace), binary->jit);
+        binary->mapped_jitdump = map_local_file(binary->owner, binary->jitdump_path);
+        jitdump_parse(binary->mapped_jitdump, uses_monotonic_clock(binary->owner->trace),
+                      binary->jit);
     }
     // The file is that of the last process to have the pid.
     if (!jit_code_count(binary->jit) && binary->life.to == UINT64_MAX) {

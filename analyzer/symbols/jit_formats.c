@@ -17,7 +17,7 @@ enum {
 static void parse_map_line(char *line, uint64_t time, struct jit_code *code) {
     char *after_start;
     char *name;
-    struct function function;
+    struct function function = {0};
     function.offset = strtoull(line, &after_start, 16);
     function.size = strtoull(after_start, &name, 16);
     if (!function.size || !isblank((unsigned char)*name))
@@ -49,7 +49,7 @@ static void parse_jitdump_record(uint32_t kind, uint64_t time, struct cursor bod
     cursor_take(&body, 4 + 4 + 8); // The pid, the tid, and the address again.
     if (kind == JITDUMP_MOVE)
         cursor_u64(&body); // The old address.
-    struct function function;
+    struct function function = {0};
     function.offset = cursor_u64(&body);
     function.size = cursor_u64(&body);
     uint64_t number = cursor_u64(&body);
@@ -57,6 +57,7 @@ static void parse_jitdump_record(uint32_t kind, uint64_t time, struct cursor bod
     if (body.overrun)
         return;
     if (kind == JITDUMP_LOAD) {
+        function.code = function.size <= body.left ? body.next : NULL;
         jit_code_add(code, time, function);
         map_set(loads, number, jit_code_count(code));
     } else if (map_get(loads, number)) {

@@ -1,5 +1,6 @@
 #include "analyzer/views/profile.h"
 
+#include "analyzer/replay/branches.h"
 #include "analyzer/replay/event_choice.h"
 #include "analyzer/replay/samples.h"
 #include "analyzer/views/flaws.h"
@@ -19,6 +20,13 @@ struct hist_options profile_options(const struct settings *settings, const char 
         .relative = settings->relative,
         .limit = settings->percent_limit,
     };
+    if (settings->branches) {
+        options.extra_needs |= NEED_BRANCHES;
+        options.keeps_paths = true; // They tell which were mispredicted.
+        options.paths_from_root = false;
+        options.max_depth = 0;
+        default_keys = "comm,dso_from,symbol_from,symbol_to";
+    }
     if (!options.keys.count)
         sort_keys_add_known(&options.keys, default_keys);
     if (settings->interval_ns && sort_keys_find(&options.keys, "time") < 0) {
@@ -48,10 +56,15 @@ struct hist_options stack_profile_options(const struct settings *settings) {
 static struct error *add_sampled_events(struct profile *profile, const struct replay *replay) {
     AUTO_VECTOR u32_vector names = {0};
     RETURN_IF_ERROR(choose_events(replay, &names));
+    bool of_branches = hist_needs(profile->hist) & NEED_BRANCHES;
+    if (of_branches && !replay_weighs_event(replay, event_has_branches))
+        return error_create("%s: its samples have no branch stacks; record with -b, on a CPU that "
+                            "keeps them",
+                            replay->trace->path);
     for (size_t i = 0; i < names.count; i++) {
         if (names.items[i])
             hist_add_event(profile->hist, names.items[i]);
-        if (names.items[i] && event_is_clock(&replay->trace->events.list.items[i]))
+        if (names.items[i] && !of_branches && event_is_clock(&replay->trace->events.list.items[i]))
             map_set(&profile->timed_events, names.items[i], true);
     }
     return NULL;

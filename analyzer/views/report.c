@@ -2,6 +2,7 @@
 #include "analyzer/output/folded_text.h"
 #include "analyzer/output/report_rows.h"
 #include "analyzer/output/values.h"
+#include "analyzer/views/entry_work.h"
 #include "analyzer/views/profile.h"
 #include "analyzer/views/views.h"
 
@@ -18,16 +19,23 @@ static void write_trace_header(struct output *output, const struct analysis *ana
 static void write_table_header(struct output *output, const struct report_layout *layout,
                                const struct hist_table *table) {
     uint64_t weight = table->all.weight;
-    output_line(output, "# %s: %s samples, %s%s", catalog_name(layout->hist->catalog, table->event),
-                grouped_number(table->all.samples).text,
-                (layout->weight_is_time ? readable_duration(weight) : grouped_number(weight)).text,
-                layout->weight_is_time ? "" : " events");
+    if (layout->shows_mispredicted)
+        output_line(output, "# %s: %s branches", catalog_name(layout->hist->catalog, table->event),
+                    grouped_number(weight).text);
+    else
+        output_line(
+            output, "# %s: %s samples, %s%s", catalog_name(layout->hist->catalog, table->event),
+            grouped_number(table->all.samples).text,
+            (layout->weight_is_time ? readable_duration(weight) : grouped_number(weight)).text,
+            layout->weight_is_time ? "" : " events");
     if (table->idle.samples)
         output_line(output, "# Idle: %.2f%% of all, left out below (--idle counts it)",
                     percent_of(table->idle.weight, table->idle.weight + weight));
     if (table->kept.weight != weight)
         output_line(output, "# The filters keep %.2f%%%s", percent_of(table->kept.weight, weight),
                     layout->hist->options.relative ? ", and shares are of that" : "");
+    if (layout->ipc && ipc_description(layout->ipc))
+        output_line(output, "# %s", ipc_description(layout->ipc));
     output_line(output, "#");
 }
 
@@ -49,15 +57,17 @@ static void write_text(struct output *output, const struct analysis *analysis,
     }
 }
 
-static struct error *resort_and_write(struct analysis *analysis, const struct profile *profile,
-                                      struct graphs *graphs) {
+static struct error *resort_and_write(struct analysis *analysis, const struct profile *profile) {
     const struct settings *settings = analysis->settings;
-    RETURN_IF_ERROR(hist_resort(profile->hist, "Building call graphs",
-                                graphs ? build_entry_graph : NULL, graphs));
+    CLEANUP(entry_work_deinit) struct entry_work work;
+    RETURN_IF_ERROR(entry_work_init(&work, analysis, profile->hist));
+    RETURN_IF_ERROR(entry_work_resort(&work, &analysis->notes));
     struct output *output;
     RETURN_IF_ERROR(analysis_open_output(analysis, &output));
-    struct report_layout layout = {profile->hist, graphs, settings->shows_samples,
+    struct report_layout layout = {profile->hist, work.graphs, settings->shows_samples,
                                    settings->shows_weight};
+    layout.ipc = work.ipc;
+    layout.shows_mispredicted = settings->branches;
     if (settings->format == FORMAT_TEXT)
         write_text(output, analysis, profile, layout);
     else
@@ -74,13 +84,7 @@ static struct error *show_entries(struct analysis *analysis) {
         options.limit = (struct threshold){0};
     CLEANUP(profile_deinit) struct profile profile;
     RETURN_IF_ERROR(profile_init(&profile, analysis, &options, 0, analysis->replays.count));
-    struct graphs *graphs = options.keeps_paths
-                                ? graphs_create(profile.hist, &settings->graph,
-                                                !as_text || graph_is_flat(&settings->graph))
-                                : NULL;
-    struct error *error = resort_and_write(analysis, &profile, graphs);
-    graphs_destroy(graphs);
-    return error;
+    return resort_and_write(analysis, &profile);
 }
 
 static struct error *show_folded(struct analysis *analysis) {

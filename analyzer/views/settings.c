@@ -13,4 +13,5 @@ void settings_deinit(struct settings *settings) {
     task_filter_deinit(&settings->tasks);
     frame_filter_deinit(&settings->frames);
     string_vector_deinit(&settings->symbols.debug_dirs);
+    string_vector_deinit(&settings->source_dirs);
 }

@@ -1,6 +1,7 @@
 // All that cganalyze's command line can ask for.
 #pragma once
 
+#include "analyzer/annotate/ipc.h"
 #include "analyzer/hist/frame_filter.h"
 #include "analyzer/hist/graph_options.h"
 #include "analyzer/hist/sort_keys.h"
@@ -31,6 +32,11 @@ struct settings {
     bool shows_weight;
     uint64_t max_stack;
     uint64_t interval_ns; // Of -I; 0 for the trace as a whole.
+    bool branches;
+    enum ipc_wish ipc;
+    uint64_t top; // How many to show; 0 for the view's own choice.
+    bool unfolded;
+    string_vector source_dirs;
 
     uint64_t jobs;
     bool progress;

@@ -8,6 +8,8 @@ const struct view views[] = {
     {"info", "The host, the events and the quality of a trace", show_info, TABLE_FORMATS, 1},
     {"script", "Every sample in time order, as perf script prints them", show_script,
      1u << FORMAT_TEXT, 1},
+    {"annotate", "The hottest functions, by source line and instruction", show_annotate,
+     TABLE_FORMATS, 1},
 };
 
 const size_t view_count = ARRAY_SIZE(views);

@@ -26,5 +26,6 @@ view_function show_pprof; // A format of the report.
 view_function show_diff;
 view_function show_info;
 view_function show_script;
+view_function show_annotate;
 
 MUST_CHECK struct error *check_diff_settings(const struct settings *settings);

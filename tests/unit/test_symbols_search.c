@@ -150,7 +150,7 @@ static void each_use_gets_a_file_that_serves_it(void **state) {
     struct lookups lookups = elsewhere();
     lookups_open(&lookups);
     struct binary *binary = lookups_map(&lookups, 1, mapping_with_build_id(&built.program)).binary;
-    for (enum elf_use use = ELF_FOR_UNWINDING; use <= ELF_FOR_CODE; use++) {
+    for (enum elf_use use = ELF_FOR_UNWINDING; use <= ELF_FOR_DEBUG_INFO; use++) {
         CLEANUP(elf_file_deinit) struct elf_file file;
         assert_true(binary_open_elf(binary, use, &file));
         assert_string_equal(basename(file.path),
