@@ -130,7 +130,9 @@ static struct error *find_chunk_times(void *argument, size_t index, unsigned wor
         cursor_over(trace_read_records(search->trace, index, &search->readers[worker]));
     uint64_t first = UINT64_MAX;
     uint64_t last = 0;
+    bool lossless = true;
     for (struct record record; record_next(&records, &record);) {
+        lossless &= record.type != PERF_RECORD_LOST;
         uint64_t time = record_time(&search->trace->events, &record);
         if (time && time != UINT64_MAX) {
             first = min_u64(first, time);
@@ -139,6 +141,7 @@ static struct error *find_chunk_times(void *argument, size_t index, unsigned wor
     }
     search->trace->chunks.items[index].first_time = min_u64(first, last);
     search->trace->chunks.items[index].last_time = last;
+    search->trace->chunks.items[index].lossless = lossless;
     return NULL;
 }
 

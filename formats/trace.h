@@ -19,6 +19,7 @@ struct trace_chunk {
     // No record in it lies outside these times. Both are 0 until trace_find_times, in a perf.data.
     uint64_t first_time;
     uint64_t last_time;
+    bool lossless; // trace_find_times has read it, and met no LOST record.
 };
 
 typedef VECTOR(struct trace_chunk) chunk_vector;

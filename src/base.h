@@ -43,6 +43,11 @@ static inline int compare_u64(uint64_t a, uint64_t b) {
     return (a > b) - (a < b);
 }
 
+// The share `part` / `whole` of an amount, rounded down.
+static inline uint64_t prorate(uint64_t amount, uint64_t part, uint64_t whole) {
+    return (uint64_t)((__uint128_t)amount * part / whole);
+}
+
 static inline bool time_span_holds(struct time_span span, uint64_t time) {
     return time >= span.from && time < span.to;
 }

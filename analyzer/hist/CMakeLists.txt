@@ -1,1 +1,1 @@
-cg_layer(cg_hist cg_replay m)
+cg_layer(cg_hist cg_states m)

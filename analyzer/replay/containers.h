@@ -4,6 +4,7 @@
 
 #include "analyzer/replay/catalog.h"
 
+#define ROOT_CGROUP_ID 1
 #define SHORT_ID_LENGTH 12
 #define HEX_DIGITS "0123456789abcdef"
 

@@ -12,7 +12,7 @@ struct error *periods_init(struct periods *periods, struct time_span span, uint6
 }
 
 static uint64_t amount_before(struct time_span span, uint64_t amount, uint64_t time) {
-    return (uint64_t)((__uint128_t)amount * (time - span.from) / (span.to - span.from));
+    return prorate(amount, time - span.from, span.to - span.from);
 }
 
 uint64_t period_share(const struct periods *periods, size_t period, struct time_span span,

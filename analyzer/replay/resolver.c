@@ -6,7 +6,6 @@
 #include "src/parse.h"
 
 #define PLACE_CACHE_SIZE ((size_t)1 << 16)
-#define ROOT_CGROUP_ID 1
 
 // The frames at one offset of a binary.
 struct place {

@@ -7,9 +7,9 @@
 //   CPU      ---thread--|--idle--|--------another--------|--thread---     slices
 //
 // All is cut to states_span, and to the CPUs that the replay selects. So the intervals of a thread
-// sum to its life in that span, and the slices of a recorded CPU sum to the span. The intervals and
-// waits of one thread come in time order, as do the slices of one CPU. Each is told once it is
-// over, so there is no order between threads, or between CPUs.
+// sum to its life in that span, and with whole CPUs the slices of each sum to the span. The
+// intervals and waits of one thread come in time order, as do the slices of one CPU. Each is told
+// once it is over, so there is no order between threads, or between CPUs.
 #pragma once
 
 #include "analyzer/replay/census.h"
@@ -121,6 +121,8 @@ struct observer {
 struct states_coverage {
     bool switches;      // Without them observe_states fails.
     bool whole_cpus;    // Whoever held a recorded CPU is known, the idle task included.
+    bool misses_cpus;   // A thread may have run on a CPU that was not recorded.
+    bool unsure_idle;   // Only hints tell the idle task from those outside the PID namespace.
     bool switch_stacks; // Switch-outs have stacks.
     bool sleep_kinds;   // STATE_UNINTERRUPTIBLE is told apart.
     bool wakeups;       // Without them, the delay after a wakeup counts as blocked.

@@ -1,0 +1,95 @@
+// Everyone whom the state machine has met, found by the ids in a record.
+#pragma once
+
+#include "analyzer/states/happenings.h"
+
+struct wakeup {
+    uint64_t time; // 0 for none.
+    struct actor waker;
+    uint32_t stack;
+    uint32_t event; // NO_ID once its duplicate has come.
+    uint32_t cpu;
+};
+
+// What is known by a global id. A task may be woken before anything tells which thread it is.
+struct global_task {
+    uint32_t id;
+    struct member *member; // The last to have the id; may be NULL.
+    struct wakeup wakeup;  // The latest since it was last switched in.
+};
+
+struct member {
+    struct actor actor;
+    struct time_span valid; // When its ids mean it, and its name holds.
+    struct global_task *global;
+    bool followed; // It has intervals and waits.
+    bool has_run;  // Some record has shown it on a CPU.
+    uint64_t ends; // UINT64_MAX if it outlives the trace. It may run a little afterwards.
+    const struct thread *heir; // What it becomes at `ends`, by calling exec beside the leader.
+    const struct fact *found;
+
+    enum thread_state state; // Off the CPU: the state in which its wait began.
+    uint64_t since;
+    struct lane *lane; // That it holds, or last held.
+    // Of the switch-out that began its wait:
+    bool switched_out;
+    bool marked_throttled;
+    uint32_t prev_state;
+    uint32_t stack;
+
+    uint64_t quota_cgroup; // The cgroup that `quota` was looked up for.
+    struct quota *quota;
+};
+
+struct roster {
+    const struct replay *replay;
+    const struct observer *observer;
+    uint64_t start;
+    bool guesses_kernel_threads; // By their lack of mappings, where no fact says so.
+    struct thread_notes *notes;  // By the number of a thread.
+    VECTOR(struct member *) members;
+    struct map by_tid; // The index in `members`, plus one.
+    VECTOR(struct global_task *) globals;
+    struct map by_global_id;
+    struct arena storage;
+    struct member *idle;
+    struct member *outsider; // Stands for all that have no global id.
+    struct member *unknown;
+    struct member *interrupt;
+};
+
+void roster_init(struct roster *roster, const struct replay *replay,
+                 const struct observer *observer, uint64_t start);
+void roster_deinit(struct roster *roster);
+
+struct global_task *roster_add_global(struct roster *roster, uint32_t id);
+static inline struct global_task *roster_global(struct roster *roster, uint32_t id) {
+    uint64_t found = map_get(&roster->by_global_id, id);
+    return found ? roster->globals.items[found - 1] : roster_add_global(roster, id);
+}
+
+// Ties a member to the global id that a record gave it, unless that is NO_ID.
+static inline void roster_bind(struct roster *roster, struct member *member, uint32_t id) {
+    if (id != NO_ID && (!member->global || member->global->id != id))
+        (member->global = roster_global(roster, id))->member = member;
+}
+
+struct member *roster_look_up(struct roster *roster, uint32_t pid, uint32_t tid, uint64_t time);
+// For a tid other than 0 and NO_ID. `pid` may be NO_ID.
+static inline struct member *roster_thread(struct roster *roster, uint32_t pid, uint32_t tid,
+                                           uint64_t time) {
+    uint64_t found = map_get(&roster->by_tid, tid);
+    struct member *member = found ? roster->members.items[found - 1] : NULL;
+    if (member && time_span_holds(member->valid, time) &&
+        (member->actor.pid == pid || pid == NO_ID))
+        return member;
+    return roster_look_up(roster, pid, tid, time);
+}
+
+// For tid 0: the idle task, or one outside the PID namespace.
+struct member *roster_id_zero(struct roster *roster, const struct task_ids *ids, uint64_t time);
+struct member *roster_member_of(struct roster *roster, const struct thread *thread);
+// Gives the leader's id to the heir of a thread that calls exec, ahead of the record that says so.
+struct member *roster_succeed(struct roster *roster, const struct member *member, uint64_t time);
+// Brings a thread's name up to date.
+void roster_rename(struct roster *roster, struct member *member, uint64_t time);

@@ -1,0 +1,145 @@
+#include "analyzer/states/states.h"
+
+#include "analyzer/states/machine.h"
+#include "analyzer/states/throttle_marks.h"
+#include "src/parse.h"
+
+const char *state_name(enum thread_state state) {
+    static const char *const names[STATE_COUNT] = {
+        "running", "runnable", "throttled", "blocked", "uninterruptible", "unknown",
+    };
+    return names[state];
+}
+
+struct time_span states_span(struct replay *replay) {
+    return time_span_overlap(replay_span(replay), replay->window);
+}
+
+// Even a CPU without a record has its slice.
+static void add_recorded_cpus(struct machine *machine) {
+    AUTO_VECTOR u32_vector cpus = {0};
+    error_destroy(parse_cpu_list(trace_property(machine->replay->trace, "cpus"), &cpus));
+    vector_for_each (cpu, &cpus)
+        machine_cpu_lane(machine, *cpu);
+}
+
+static void machine_init(struct machine *machine, struct replay *replay,
+                         const struct observer *observer) {
+    *machine = (struct machine){replay, observer, .ids_differ = replay->in_pid_namespace};
+    roles_init(&machine->roles, replay);
+    if (!machine->roles.coverage.switches)
+        return;
+    machine->recording = replay_span(replay);
+    machine->span = states_span(replay);
+    roster_init(&machine->roster, replay, observer, machine->recording.from);
+    quotas_init(&machine->quotas, replay);
+    machine->knows_quotas = trace_fact(replay->trace, FACT_START);
+    machine->quotas.marked = machine->quotas.any_throttled && machine->roles.switch_chains &&
+                             kernel_marks_throttling(replay->trace);
+    gaps_find(&machine->gaps, replay->trace, replay->workers);
+    if (machine->roles.coverage.whole_cpus)
+        add_recorded_cpus(machine);
+}
+
+static void machine_deinit(struct machine *machine) {
+    vector_for_each (lane, &machine->lanes)
+        free(*lane);
+    vector_deinit(&machine->lanes);
+    vector_deinit(&machine->lanes_by_cpu);
+    map_deinit(&machine->lanes_by_tid);
+    buffer_deinit(&machine->totals);
+    map_deinit(&machine->totals_by_group);
+    vector_deinit(&machine->gaps);
+    quotas_deinit(&machine->quotas);
+    roster_deinit(&machine->roster);
+    roles_deinit(&machine->roles);
+}
+
+// Whether a thread that no switch has shown would have been shown, had it run.
+static bool is_recorded(const struct machine *machine, const struct member *member) {
+    const struct thread *thread = member->actor.thread;
+    if (!thread || machine->roles.coverage.misses_cpus)
+        return false;
+    if (member->found)
+        return member->found->thread.flags & THREAD_TARGET;
+    return !thread->born || machine->roles.follows_children;
+}
+
+static void machine_finish(struct machine *machine) {
+    vector_for_each (lane, &machine->lanes)
+        machine_close_lane(machine, *lane);
+    struct roster *roster = &machine->roster;
+    vector_for_each (thread, &machine->replay->history.threads)
+        roster_member_of(roster, *thread);
+    vector_for_each (item, &roster->members) {
+        struct member *member = *item;
+        if (member->state == STATE_RUNNING || !(member->has_run || is_recorded(machine, member)))
+            continue;
+        uint64_t end = min_u64(member->ends, machine->recording.to);
+        // Its exit shows that it ran again, though no record of that is left.
+        if (member->ends == end)
+            member->state = STATE_UNKNOWN;
+        if (member->actor.thread)
+            roster_rename(roster, member, end);
+        machine_end_wait(machine, member, end, NULL);
+    }
+}
+
+struct pass {
+    struct machine *machine;
+    struct decoder *decoder;
+};
+
+static void decode(void *argument, size_t chunk, unsigned worker, struct batch *batch) {
+    decoder_read(((struct pass *)argument)->decoder, chunk, worker, batch);
+}
+
+static struct error *consume(void *argument, const struct keyed *order, size_t count,
+                             const uint8_t *bytes) {
+    struct machine *machine = ((struct pass *)argument)->machine;
+    for (size_t i = 0; i < count && order[i].key <= machine->recording.to; i++) {
+        const struct happening *happening = (const struct happening *)(bytes + order[i].value);
+        if (happening->kind == HAPPENING_SWITCH)
+            machine_take_switch(machine, happening, order[i].key);
+        else if (happening->kind == HAPPENING_WAKEUP)
+            machine_take_wakeup(machine, happening, order[i].key);
+        else if (happening->kind == HAPPENING_SIGHTING)
+            machine_take_sighting(machine, happening, order[i].key);
+        else
+            machine_take_loss(machine, happening, order[i].key);
+    }
+    return NULL;
+}
+
+static struct error *check_coverage(const struct machine *machine) {
+    const struct replay *replay = machine->replay;
+    const struct trace *trace = replay->trace;
+    if (!machine->roles.coverage.switches)
+        return error_create("%s has no context switches; record with %s", trace->path,
+                            strcmp(trace->format, "cgz") == 0
+                                ? "cgrec --switches stacks (the default) or --switches times"
+                                : "cgrec, or with perf record --switch-events");
+    if (replay->chosen_cpus.count && !machine->roles.names_cpus)
+        return error_create("%s: its switches do not say which CPU they were on; record with perf "
+                            "record --sample-cpu",
+                            trace->path);
+    return NULL;
+}
+
+struct error *observe_states(struct replay *replay, const struct observer *observer,
+                             struct census *census) {
+    CLEANUP(machine_deinit) struct machine machine;
+    machine_init(&machine, replay, observer);
+    RETURN_IF_ERROR(check_coverage(&machine));
+    struct pass pass = {&machine,
+                        decoder_create(replay, &machine.roles, observer, machine.quotas.marked)};
+    struct error *error =
+        run_ordered_pass(replay->trace, replay->workers,
+                         &(struct ordered_pass){"Following switches", decode, consume, &pass});
+    if (!error) {
+        machine_finish(&machine);
+        decoder_census(pass.decoder, census);
+    }
+    decoder_destroy(pass.decoder);
+    return error;
+}
