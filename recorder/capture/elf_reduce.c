@@ -13,8 +13,15 @@ struct reduction {
     bool keep_unwind_tables;
     // Each may be NULL.
     const struct elf_section *symtab, *go_table, *got, *got_plt;
+    const struct elf_section *dynsym, *dynstr; // Only if the next two take their places.
+    struct buffer imports, import_names;
     struct buffer *out;
 };
+
+static void reduction_deinit(struct reduction *reduction) {
+    buffer_deinit(&reduction->imports);
+    buffer_deinit(&reduction->import_names);
+}
 
 static bool is_kept_whole(const struct reduction *reduction, const struct elf_section *section) {
     const char *name = section->name;
@@ -32,22 +39,69 @@ static bool is_kept_whole(const struct reduction *reduction, const struct elf_se
         return reduction->keep_unwind_tables;
     if (section == reduction->go_table || strcmp(name, ".gnu_debugdata") == 0)
         return !reduction->symtab;
-    if (elf_section_is_dynamic_relocations(section))
-        return has_suffix(name, "plt");
     return elf_section_is_plt(section) || strcmp(name, ".gnu_debuglink") == 0;
 }
 
-// Of the other dynamic relocations, only the few that fill a slot which a stub may jump through.
+// The next of the few dynamic relocations that fill a slot which a stub may jump through. `entry`
+// is its bytes.
+static bool next_stub_relocation(const struct reduction *reduction,
+                                 const struct elf_section *section, struct cursor *entries,
+                                 struct elf_relocation *relocation, struct span *entry) {
+    bool all_serve_stubs = has_suffix(section->name, "plt");
+    for (entry->bytes = entries->next;
+         elf_image_next_relocation(reduction->image, section, entries, relocation);
+         entry->bytes = entries->next) {
+        entry->size = (size_t)(entries->next - entry->bytes);
+        if (all_serve_stubs || elf_section_holds(reduction->got_plt, relocation->slot_vaddr) ||
+            (relocation->symbol && elf_section_holds(reduction->got, relocation->slot_vaddr)))
+            return true;
+    }
+    return false;
+}
+
 static void append_stub_relocations(const struct reduction *reduction,
                                     const struct elf_section *section) {
     struct cursor entries = elf_image_cursor(reduction->image, section->contents);
     struct elf_relocation relocation;
-    for (const uint8_t *entry = entries.next;
-         elf_image_next_relocation(reduction->image, section, &entries, &relocation);
-         entry = entries.next)
-        if (elf_section_holds(reduction->got_plt, relocation.slot_vaddr) ||
-            (relocation.symbol && elf_section_holds(reduction->got, relocation.slot_vaddr)))
-            buffer_append(reduction->out, entry, (size_t)(entries.next - entry));
+    for (struct span entry;
+         next_stub_relocation(reduction, section, &entries, &relocation, &entry);)
+        buffer_append(reduction->out, entry.bytes, entry.size);
+}
+
+// Keeps the symbol's number and its name, which is its first field in either class of file.
+static void keep_import(struct reduction *reduction, uint64_t number) {
+    size_t size = reduction->image->is_64_bit ? sizeof(Elf64_Sym) : sizeof(Elf32_Sym);
+    struct cursor symbols = cursor_over(reduction->dynsym->contents);
+    cursor_take_array(&symbols, number, size);
+    const char *name = string_table_at(reduction->dynstr->contents, cursor_u32(&symbols));
+    struct buffer *imports = &reduction->imports;
+    if (symbols.overrun || reduction->import_names.size > reduction->image->bytes.size)
+        return;
+    buffer_repeat(imports, 0, max_u64(imports->size, (number + 1) * size) - imports->size);
+    *(packed_u32 *)(imports->bytes + number * size) = (uint32_t)reduction->import_names.size;
+    buffer_append(&reduction->import_names, name, strlen(name) + 1);
+}
+
+// Where .symtab repeats the exported symbols, .dynsym is needed only to name stubs.
+static void reduce_dynamic_symbols(struct reduction *reduction) {
+    const struct elf_image *image = reduction->image;
+    const struct elf_section *dynsym = elf_image_section_of_type(image, SHT_DYNSYM);
+    if (!dynsym || !reduction->symtab || reduction->symtab->contents.size < dynsym->contents.size ||
+        dynsym->header.sh_link >= image->sections.count ||
+        dynsym->header.sh_link == reduction->symtab->header.sh_link)
+        return;
+    reduction->dynsym = dynsym;
+    reduction->dynstr = &image->sections.items[dynsym->header.sh_link];
+    keep_import(reduction, 0);
+    vector_for_each (section, &image->sections) {
+        struct cursor entries = elf_image_cursor(image, section->contents);
+        struct elf_relocation relocation;
+        for (struct span entry;
+             elf_section_is_dynamic_relocations(section) &&
+             next_stub_relocation(reduction, section, &entries, &relocation, &entry);)
+            if (relocation.symbol)
+                keep_import(reduction, relocation.symbol);
+    }
 }
 
 static uint64_t aligned_end(struct buffer *out) {
@@ -60,7 +114,12 @@ static GElf_Shdr append_section(const struct reduction *reduction,
                                 const struct elf_section *section) {
     GElf_Shdr header = section->header;
     header.sh_offset = aligned_end(reduction->out);
-    if (section->contents.size && is_kept_whole(reduction, section)) {
+    if (section == reduction->dynsym || section == reduction->dynstr) {
+        const struct buffer *contents =
+            section == reduction->dynsym ? &reduction->imports : &reduction->import_names;
+        buffer_append(reduction->out, contents->bytes, contents->size);
+        header.sh_size = contents->size;
+    } else if (section->contents.size && is_kept_whole(reduction, section)) {
         buffer_append(reduction->out, section->contents.bytes, section->contents.size);
     } else if (elf_section_is_dynamic_relocations(section)) {
         append_stub_relocations(reduction, section);
@@ -135,6 +194,12 @@ static struct error *reduce_image(const struct elf_image *image, bool keep_unwin
         buffer_append(out, image->bytes.bytes, image->bytes.size);
         return NULL;
     }
+    uint64_t total = 0;
+    vector_for_each (section, &image->sections)
+        total += section->contents.size;
+    if (total > 2 * image->bytes.size)
+        return error_create("its sections overlap");
+    CLEANUP(reduction_deinit)
     struct reduction reduction = {.image = image,
                                   .keep_unwind_tables = keep_unwind_tables,
                                   .symtab = elf_image_section_of_type(image, SHT_SYMTAB),
@@ -142,15 +207,11 @@ static struct error *reduce_image(const struct elf_image *image, bool keep_unwin
                                   .got = elf_image_section(image, ".got"),
                                   .got_plt = elf_image_section(image, ".got.plt"),
                                   .out = out};
+    reduce_dynamic_symbols(&reduction);
     append_file_and_program_headers(image, out);
     AUTO_VECTOR VECTOR(GElf_Shdr) headers = {0};
-    uint64_t total = 0;
-    vector_for_each (section, &image->sections) {
-        total += section->contents.size;
-        if (total > 2 * image->bytes.size)
-            return error_create("its sections overlap");
+    vector_for_each (section, &image->sections)
         vector_push(&headers, append_section(&reduction, section));
-    }
     headers.items[0] = (GElf_Shdr){0};
     if (!keep_unwind_tables)
         vector_push(&headers, append_function_bounds(&reduction));
