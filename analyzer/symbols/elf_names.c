@@ -5,11 +5,13 @@
 #include "analyzer/symbols/go_symbols.h"
 #include "analyzer/symbols/kernel_code.h"
 #include "analyzer/symbols/plt.h"
+#include "analyzer/symbols/vdso.h"
 
 #define MAX_PLT_SECTIONS 8
 
 struct elf_names {
     const struct elf_image *image; // The file that was run, or failing that its debug file.
+    bool is_vdso;
     segment_vector segments;
     struct symbol_table all;      // From .symtab, MiniDebugInfo or Go's table.
     struct symbol_table exported; // Left empty where `all` has them.
@@ -94,6 +96,7 @@ struct elf_names *elf_names_create(const struct binary *binary) {
         return names;
     }
     list_segments(source, binary, &names->segments);
+    names->is_vdso = binary->kind == BINARY_VDSO;
     names->frame = elf_image_eh_frame(names->image);
     vector_for_each (section, &names->image->sections)
         if (elf_section_is_plt(section) && names->plt_sections.count < MAX_PLT_SECTIONS)
@@ -181,7 +184,9 @@ static bool find_function(struct elf_names *names, uint64_t vaddr, struct functi
     // A symbol without a size ends where the unwind tables begin another function.
     if (named && bounds.key <= function->offset)
         return true;
-    *function = (struct function){NULL, bounds.key, bounds.value};
+    const char *name =
+        names->is_vdso ? vdso_name_of_body(names->image, &names->exported, bounds.key) : NULL;
+    *function = (struct function){name, bounds.key, bounds.value};
     return vaddr - bounds.key < bounds.value;
 }
 

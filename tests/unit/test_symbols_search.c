@@ -200,6 +200,20 @@ static void this_machines_vdso_serves_only_its_own_traces(void **state) {
     assert_false(vdso_has_names(THIS_MACHINE, id, 0xf7000000));
 }
 
+static void a_vdso_function_that_only_jumps_names_its_body(void **state) {
+    run_ok("echo '__attribute__((noinline)) static int body(int *p) { return *p * p[7]; }"
+           "int entry(int *p) { return body(p); }' >vdso.c &&"
+           "cc -O2 -fno-ipa-sra -shared -nostdlib -o full vdso.c && strip -o vdso full");
+    struct lookups lookups = elsewhere();
+    lookups_store(&lookups, (struct fact){.file = {FILE_ELF, .path = "[vdso]"}},
+                  span_of_file("vdso"));
+    lookups_open(&lookups);
+    struct mapping_record mapping = {0x7f0000000000, 8192, .path = "[vdso]"};
+    struct binary *vdso = lookups_map(&lookups, 1, mapping).binary;
+    assert_string_equal(name_at(vdso, vaddr_of("full", "body") + 1, 0), "entry");
+    lookups_close(&lookups);
+}
+
 static void options_must_name_what_is_there(void **state) {
     struct lookups lookups = elsewhere();
     lookups_open(&lookups);
@@ -231,6 +245,7 @@ int main(void) {
         cmocka_unit_test(each_use_gets_a_file_that_serves_it),
         cmocka_unit_test(only_ordinary_files_are_opened),
         cmocka_unit_test(this_machines_vdso_serves_only_its_own_traces),
+        cmocka_unit_test(a_vdso_function_that_only_jumps_names_its_body),
         cmocka_unit_test(options_must_name_what_is_there),
     };
     return RUN_TESTS(tests);
