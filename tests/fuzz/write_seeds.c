@@ -1,6 +1,8 @@
 // Gives the fuzzers sound inputs to start from.
+#include "analyzer/symbols/origin.h"
 #include "formats/little_endian.h"
 #include "tests/support/example_cgz.h"
+#include "tests/support/lookups.h"
 #include "tests/support/trace_checks.h"
 
 static void save_seed(const char *fuzzer, unsigned number, const struct buffer *bytes) {
@@ -62,7 +64,26 @@ static void save_records_seed(struct example_form form, unsigned number) {
     buffer_deinit(&emitter.out);
 }
 
+// The first byte picks the parser.
+static void save_names_seeds(void) {
+    static const char *const texts[] = {
+        "0ffffffff81000000 T _text\nffffffffc0000000 t map\t[crypt]\nc1000000 D data\n",
+        "11000 100 first\n0x1080 0x10 second\r\n", "3_ZNSt6vectorIiSaIiEE9push_backERKi@plt"};
+    for (unsigned i = 0; i < ARRAY_SIZE(texts); i++)
+        save_seed("names", i, &(struct buffer){(uint8_t *)texts[i], strlen(texts[i])});
+    AUTO_BUFFER dump = {0};
+    buffer_append_char(&dump, '2');
+    static const uint32_t words[] = {0x4a695444, 1, 40, [10] = 0, 60,        [18] = 64, [20] = 8,
+                                     [24] = 'f', 1, 64, 5,        [35] = 68, [40] = 0};
+    for (size_t i = 0; i < ARRAY_SIZE(words); i++)
+        append_le32(&dump, words[i]);
+    save_seed("names", 100, &dump);
+}
+
 int main(void) {
+    save_names_seeds();
+    save_bytes("seeds/fuzz_elf/vdso", running_vdso());
+    save_bytes("seeds/fuzz_elf/program", span_of_file("/bin/true"));
     for (unsigned i = 0; i < 2; i++) {
         struct example_form form = {2, .big_endian = i};
         save_perf_data_seeds(form, i);

@@ -82,3 +82,7 @@ uint64_t folded_weight(const char *folded, const char *part) {
     }
     return sum;
 }
+
+double folded_share(const char *folded, const char *part) {
+    return (double)folded_weight(folded, part) / (double)folded_weight(folded, "");
+}

@@ -19,3 +19,5 @@ uint64_t csv_sum(const struct csv *csv, const char *summed, const char *column, 
 
 // The weight of the folded lines that contain `part`.
 uint64_t folded_weight(const char *folded, const char *part);
+// The same as a fraction of all lines.
+double folded_share(const char *folded, const char *part);
