@@ -146,6 +146,13 @@ void sideband_encode(const struct event *writer, const struct sideband *sideband
         append_pair(out, sideband->pid, sideband->tid);
         header.misc = encode_mapping(&sideband->mapping, out);
         break;
+    case PERF_RECORD_KSYMBOL:
+        buffer_append(out, &sideband->ksymbol.address, sizeof sideband->ksymbol.address);
+        buffer_append(out, &sideband->ksymbol.size, sizeof sideband->ksymbol.size);
+        buffer_append(out, (uint16_t[]){PERF_RECORD_KSYMBOL_TYPE_BPF, sideband->ksymbol.removed},
+                      4);
+        append_padded(out, sideband->ksymbol.name);
+        break;
     case PERF_RECORD_COMM:
         header.misc = sideband->comm.by_exec ? PERF_RECORD_MISC_COMM_EXEC : 0;
         append_pair(out, sideband->pid, sideband->tid);

@@ -163,7 +163,7 @@ static void add_cgroup(struct history *history, const struct container_directory
 
 void history_init(struct history *history, const struct trace *trace, struct binaries *binaries,
                   const struct catalog *catalog, struct progress *progress) {
-    *history = (struct history){.catalog = catalog};
+    *history = (struct history){.catalog = catalog, .binaries = binaries};
     struct cursor records = cursor_over(buffer_span(&trace->sideband));
     AUTO_VECTOR VECTOR(struct keyed) order = {0};
     CLEANUP(container_directory_deinit) struct container_directory directory;
@@ -224,11 +224,11 @@ struct task history_find_task(const struct history *history, uint32_t pid, uint3
                     : owner_at(&history->processes_by_pid, pid, time, &task.valid);
     if (process)
         task.layout = as_pointer(timeline_at(&process->layouts, time, &task.valid));
-    if (process && process->jit) {
-        struct time_span stable = binary_stable_span(process->jit, time);
-        task.valid = time_span_overlap(task.valid, stable);
-        task.jit_time = stable.from;
-    }
+    struct time_span stable = binaries_kernel_stable_span(history->binaries, time);
+    if (process && process->jit)
+        stable = time_span_overlap(stable, binary_stable_span(process->jit, time));
+    task.valid = time_span_overlap(task.valid, stable);
+    task.jit_time = stable.from;
     return task;
 }
 

@@ -36,6 +36,7 @@ struct id_owners {
 
 struct history {
     const struct catalog *catalog;
+    const struct binaries *binaries;
     VECTOR(struct thread *) threads;
     VECTOR(struct process *) processes;
     struct id_owners threads_by_tid;

@@ -189,6 +189,8 @@ static inline void add_address(struct resolver *resolver, struct walk *walk, uin
     struct place wanted = {.offset = inside};
     if (in_kernel) {
         wanted.binary = binaries_find_kernel_code(resolver->replay->binaries, inside);
+        if (wanted.binary && binary_is_jit(wanted.binary))
+            wanted.jit_time = walk->stack->jit_time;
     } else if (context == PERF_CONTEXT_USER) {
         if (inside < walk->range.start || inside >= walk->range.end)
             enter_range(walk, inside);

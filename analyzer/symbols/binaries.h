@@ -33,7 +33,7 @@ struct placement {
 };
 
 // For an MMAP record of user space. `process_start` tells apart processes that had the same pid.
-struct placement binaries_add_mapping(struct binaries *binaries, const struct sideband *mapping,
+struct placement binaries_add_mapping(struct binaries *binaries, const struct sideband *record,
                                       uint64_t process_start);
 // For an MMAP record of the kernel or a module, or a KSYMBOL record.
 void binaries_add_kernel_code(struct binaries *binaries, const struct sideband *record);
@@ -46,6 +46,8 @@ struct binary *binaries_find_kernel_code(const struct binaries *binaries, uint64
 // The times around `time` during which no address in this JIT binary changes from one function to
 // another. Code that is merely added ends no span: it can be found before its time.
 struct time_span binary_stable_span(struct binary *binary, uint64_t time);
+// The same for the code that the kernel generates, whose addresses are reused too.
+struct time_span binaries_kernel_stable_span(const struct binaries *binaries, uint64_t time);
 
 // As perf shows it: "libc.so.6", "[kernel.kallsyms]", "[JIT] tid 7".
 const char *binary_name(const struct binary *binary);

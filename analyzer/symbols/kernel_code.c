@@ -24,6 +24,7 @@ struct kernel_code {
     char build_id[BUILD_ID_TEXT_SIZE];
     struct binary *kernel;
     struct binary *bpf;
+    struct once bpf_finished;
     struct range_list modules;
     struct range_list generated;
 };
@@ -186,6 +187,18 @@ struct binary *binaries_find_kernel_code(const struct binaries *binaries, uint64
     return binary_find_function(code->bpf, address, 0, &function) ? code->bpf : NULL;
 }
 
+static const struct jit_code *finished_bpf_code(struct kernel_code *code) {
+    if (once_begin(&code->bpf_finished)) {
+        jit_code_finish(code->bpf->jit);
+        once_end(&code->bpf_finished);
+    }
+    return code->bpf->jit;
+}
+
+struct time_span binaries_kernel_stable_span(const struct binaries *binaries, uint64_t time) {
+    return jit_code_stable_span(finished_bpf_code(binaries->kernel), time);
+}
+
 static bool fits_kernel(struct binary *kernel, enum kernel_table which,
                         const struct kallsyms *table) {
     const char *anchor = kernel_anchor_name(kernel);
@@ -212,7 +225,7 @@ void kernel_code_load(struct binary *binary) {
     if (binary->kind == BINARY_KERNEL_FUNCTION)
         return;
     if (binary->jit)
-        jit_code_finish(binary->jit);
+        finished_bpf_code(code);
     enum kernel_table last = binary->jit ? TABLE_GIVEN : TABLE_COUNT - 1;
     for (enum kernel_table which = 0; which <= last && !binary->kallsyms; which++) {
         const struct kallsyms *table = kernel_tables_get(code->tables, which, code->build_id);

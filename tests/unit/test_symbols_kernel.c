@@ -152,6 +152,23 @@ static void bpf_programs_may_reuse_addresses(void **state) {
     lookups_close(&lookups);
 }
 
+static void a_report_tells_bpf_programs_apart_by_time(void **state) {
+    struct synthetic *trace = synthetic_create("bpf.cgz");
+    synthetic_clock(trace);
+    static const char *const names[] = {"bpf_prog_first", "bpf_prog_other"};
+    for (uint64_t i = 0; i < 2; i++) {
+        struct synthetic_sample sample = {
+            .time = 100 + 100 * i, .pid = 5, .ip = BPF + 8, .period = 1 + i};
+        synthetic_sideband(trace, (struct sideband){PERF_RECORD_KSYMBOL, sample.time,
+                                                    .ksymbol = {BPF, 0x100, .name = names[i]}});
+        synthetic_sample(trace, sample);
+    }
+    synthetic_finish(trace);
+    const char *folded = run_ok("cganalyze bpf.cgz --format folded");
+    assert_contains(folded, ";bpf_prog_first 1\n");
+    assert_contains(folded, ";bpf_prog_other 2\n");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_trace_carries_kallsyms),
@@ -160,6 +177,7 @@ int main(void) {
         cmocka_unit_test(this_machines_kernel_serves_only_its_own_traces),
         cmocka_unit_test(vmlinux_and_module_files_serve_by_build_id),
         cmocka_unit_test(bpf_programs_may_reuse_addresses),
+        cmocka_unit_test(a_report_tells_bpf_programs_apart_by_time),
     };
     return RUN_TESTS(tests);
 }
