@@ -7,6 +7,9 @@
 #include "src/memory.h"
 
 #define STEP (256 * KIB)
+// The page cache allocates in the size of a write. Small pages are slow to manage, but large ones
+// come from memory that a virtual machine has handed back to its host, and are far slower to get.
+#define WRITE_SIZE (64 * KIB)
 
 static const char *folder(void) {
     const char *name = getenv("TMPDIR");
@@ -28,9 +31,12 @@ struct error *spool_create(int *fd) {
 }
 
 struct error *spool_write(int fd, struct span bytes, uint64_t offset) {
+    // Spares ext4 a reservation for each block. Nothing is lost if this is refused.
+    fallocate(fd, 0, (off_t)offset, (off_t)bytes.size);
     for (size_t done = 0; done < bytes.size;) {
-        ssize_t written = TEMP_FAILURE_RETRY(
-            pwrite(fd, bytes.bytes + done, bytes.size - done, (off_t)(offset + done)));
+        size_t size = min_u64(bytes.size - done, WRITE_SIZE);
+        ssize_t written =
+            TEMP_FAILURE_RETRY(pwrite(fd, bytes.bytes + done, size, (off_t)(offset + done)));
         if (written < 0)
             return spool_error();
         done += (size_t)written;
@@ -43,7 +49,7 @@ struct error *spool_fill(int fd, int input, uint64_t *size) {
     fcntl(input, F_SETPIPE_SZ, (int)MIB);
     AUTO_FREE uint8_t *bytes = reallocate(NULL, STEP, 1);
     for (;;) {
-        // Writes that end on a multiple of the step let the page cache use large pages.
+        // Ends on a multiple of the step, since unaligned writes get small pages.
         ssize_t got = TEMP_FAILURE_RETRY(read(input, bytes, STEP - *size % STEP));
         if (got <= 0)
             return got ? error_from_errno("cannot read it") : NULL;
