@@ -10,8 +10,26 @@
 
 static const char *const format_names[] = {
     [FORMAT_TEXT] = "text",     [FORMAT_CSV] = "csv",     [FORMAT_JSON] = "json",
-    [FORMAT_FOLDED] = "folded", [FORMAT_PPROF] = "pprof",
+    [FORMAT_FOLDED] = "folded", [FORMAT_PPROF] = "pprof", [FORMAT_TIMELINE] = "timeline",
 };
+
+static const char *const percentage_names[] = {"absolute", "relative"};
+
+static const char *format_name(size_t index) {
+    return index < ARRAY_SIZE(format_names) ? format_names[index] : NULL;
+}
+
+static const char *percentage_name(size_t index) {
+    return index < ARRAY_SIZE(percentage_names) ? percentage_names[index] : NULL;
+}
+
+static const char *view_name(size_t index) {
+    return index < view_count ? views[index].name : NULL;
+}
+
+static const char *view_summary(size_t index) {
+    return views[index].summary;
+}
 
 static struct error *add_trace(void *settings, const char *path) {
     vector_push(&((struct settings *)settings)->traces, path);
@@ -41,9 +59,8 @@ static struct error *set_percent_limit(void *field, const char *text) {
 }
 
 static struct error *set_percentage(void *field, const char *name) {
-    static const char *const names[] = {"absolute", "relative"};
     size_t index;
-    RETURN_IF_ERROR(parse_choice("kind of percentage", name, names, &index));
+    RETURN_IF_ERROR(parse_choice("kind of percentage", name, percentage_names, &index));
     *(bool *)field = index;
     return NULL;
 }
@@ -95,13 +112,14 @@ static struct error *decline_ipc(void *field, const char *value) {
 static const struct command_option options[] = {
     {"input", 'i', "TRACE", add_trace, ALL_SETTINGS, "A trace, as when it stands alone"},
     {"output", 'o', "FILE", set_string, FIELD(output_path), "Write the result to FILE"},
-    {"format", 0, "FORMAT", set_format, FIELD(format), "text, csv, json, folded or pprof"},
-    {"sort", 's', "KEYS", add_sort_keys, FIELD(keys), "What makes a row; default comm,dso,symbol"},
+    {"format", 0, "FORMAT", set_format, FIELD(format), "How to write it", .choices = format_name},
+    {"sort", 's', "KEYS", add_sort_keys, FIELD(keys),
+     "What makes a row; by default comm,dso,symbol", .choices = sort_key_name},
     {"event", 'e', "EVENTS", add_strings, FIELD(selection.events), "Weigh these sampled events"},
     {"children", 0, NULL, set_true, FIELD(children), "Also show inclusive weight"},
     {"no-children", 0, NULL, set_false, FIELD(children), "Show only self weight (the default)"},
-    {"call-graph", 'g', "[MODE][,PCT][,ORDER]", set_graph, FIELD(graph),
-     "Call graphs: fractal, graph, flat or none; caller or callee", reads_as_graph_options},
+    {"call-graph", 'g', "LIST", set_graph, FIELD(graph), "Call graphs, such as fractal,0.5,caller",
+     reads_as_graph_options, graph_option_name},
     {"inline", 0, NULL, set_true, FIELD(inlines), "Give inlined functions frames of their own"},
     {"no-inline", 0, NULL, set_false, FIELD(inlines), "Leave them in their callers (the default)"},
     {"max-stack", 0, "N", set_depth, FIELD(max_stack), "Keep only the N innermost frames"},
@@ -122,7 +140,7 @@ static const struct command_option options[] = {
     {"percent-limit", 0, "PCT", set_percent_limit, ALL_SETTINGS,
      "Hide rows and branches below PCT"},
     {"percentage", 0, "KIND", set_percentage, FIELD(relative),
-     "Shares of all weight (absolute) or of what the filters keep (relative)"},
+     "Whether shares are of all weight or of what the filters keep", .choices = percentage_name},
     {"hierarchy", 0, NULL, set_true, FIELD(hierarchy), "Nest the rows, a level for each sort key"},
     {"normalize", 0, NULL, set_true, FIELD(normalize),
      "In a folded diff, scale the first trace to the total of the second"},
@@ -131,6 +149,8 @@ static const struct command_option options[] = {
     {"interval", 'I', "MS", set_interval, ALL_SETTINGS,
      "Split the result into intervals this long"},
     {"time-quantum", 0, "MS", set_interval, ALL_SETTINGS},
+    {"per-cpu", 'A', NULL, set_true, FIELD(per_cpu), "In stat, count each CPU apart"},
+    {"no-aggr", 0, NULL, set_true, FIELD(per_cpu)},
 
     {"branch-stack", 'b', NULL, set_true, FIELD(branches),
      "Weigh the recorded branches themselves"},
@@ -160,6 +180,16 @@ const struct command cganalyze_command = {
                 "  cganalyze trace.cgz --format folded | flamegraph.pl > flame.svg\n",
     .options = options,
     .option_count = ARRAY_SIZE(options),
+    .common_options = " format sort children call-graph off-cpu pid cgroup time interval ",
+    .views = view_name,
+    .view_summaries = view_summary,
+    .description =
+        "TRACE is a .cgz from cgrec, or a perf.data: a file, a directory, or - for "
+        "standard input. The default is trace.cgz. Options may stand anywhere, and every "
+        "list is comma-separated and may be repeated. Results go to standard output; "
+        "notes and progress go to standard error.",
+    .exit_status = "0 on success, 1 on failure, 2 for a wrong call, and 3 if a trace is cut short "
+                   "or damaged and the result covers the part that could be read.",
 };
 
 // A word is a view if it is the first to name one. A first word that names no file either, but

@@ -13,6 +13,7 @@ enum format {
     FORMAT_TEXT,
     FORMAT_CSV,
     FORMAT_JSON,
+    FORMAT_TIMELINE,
     FORMAT_FOLDED,
     FORMAT_PPROF,
 };

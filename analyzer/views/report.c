@@ -110,6 +110,8 @@ struct error *show_report(struct analysis *analysis) {
         return show_folded(analysis);
     case FORMAT_PPROF:
         return show_pprof(analysis);
+    case FORMAT_TIMELINE:
+        return show_timeline(analysis);
     default:
         return show_entries(analysis);
     }

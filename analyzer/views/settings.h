@@ -26,6 +26,7 @@ struct settings {
     bool relative;
     bool hierarchy;
     bool normalize;
+    bool per_cpu;
     bool idle;
     bool inlines;
     bool shows_samples;

@@ -2,7 +2,7 @@
 
 const struct view views[] = {
     {"report", "Where the time went, heaviest first", show_report,
-     TABLE_FORMATS | 1u << FORMAT_FOLDED | 1u << FORMAT_PPROF, SIZE_MAX},
+     TABLE_FORMATS | 1u << FORMAT_FOLDED | 1u << FORMAT_PPROF | 1u << FORMAT_TIMELINE, SIZE_MAX},
     {"diff", "Two traces, entry by entry", show_diff, TABLE_FORMATS | 1u << FORMAT_FOLDED, 2,
      check_diff_settings},
     {"info", "The host, the events and the quality of a trace", show_info, TABLE_FORMATS, 1},
@@ -10,6 +10,7 @@ const struct view views[] = {
      1u << FORMAT_TEXT, 1},
     {"annotate", "The hottest functions, by source line and instruction", show_annotate,
      TABLE_FORMATS, 1},
+    {"stat", "Event counts, as perf stat prints them", show_stat, TABLE_FORMATS, 1},
 };
 
 const size_t view_count = ARRAY_SIZE(views);

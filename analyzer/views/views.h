@@ -29,3 +29,7 @@ view_function show_script;
 view_function show_annotate;
 
 MUST_CHECK struct error *check_diff_settings(const struct settings *settings);
+view_function show_stat;
+
+// A format of the report that has no hist behind it.
+view_function show_timeline;

@@ -1,0 +1,34 @@
+// Chrome's trace event format, as Perfetto reads it: a track for each CPU and each thread.
+#pragma once
+
+#include "analyzer/output/output.h"
+#include "analyzer/states/states.h"
+
+struct timeline_writer {
+    struct output *output;
+    const struct catalog *catalog;
+    uint64_t start;             // Times are written from here.
+    struct map named;           // From a track to the name that it was last given.
+    VECTOR(struct span) quoted; // By name, as a JSON string.
+    struct arena storage;
+    uint64_t arrows;
+};
+
+// A track of a thread, or what a sample shows on it.
+struct track {
+    uint32_t pid;
+    uint32_t tid;
+    name_id comm;
+};
+
+void timeline_begin(struct timeline_writer *writer, struct output *output,
+                    const struct catalog *catalog, uint64_t start);
+void timeline_end(struct timeline_writer *writer);
+
+void timeline_write_slice(struct timeline_writer *writer, const struct slice *slice);
+void timeline_write_interval(struct timeline_writer *writer, const struct interval *interval);
+// A mark on the woken thread's track and, `with_arrow`, an arrow to it from the waker's.
+void timeline_write_wakeup(struct timeline_writer *writer, const struct wait *wait,
+                           bool with_arrow);
+void timeline_write_sample(struct timeline_writer *writer, struct track track, uint64_t time,
+                           name_id event, name_id function);

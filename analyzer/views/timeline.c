@@ -1,0 +1,91 @@
+// --format timeline: what each CPU and thread did, moment by moment, streamed.
+#include "analyzer/output/timeline_json.h"
+#include "analyzer/replay/event_choice.h"
+#include "analyzer/states/actor_filter.h"
+#include "analyzer/views/sample_stream.h"
+#include "analyzer/views/views.h"
+
+struct drawing {
+    struct timeline_writer writer;
+    struct actor_filter filter;
+    struct time_span span;
+};
+
+struct sample_item {
+    struct track track;
+    name_id event;
+    name_id function;
+};
+
+static void on_slice(void *argument, const struct slice *slice) {
+    struct drawing *drawing = argument;
+    enum actor_kind kind = slice->holder->kind;
+    if ((kind == ACTOR_THREAD || kind == ACTOR_OUTSIDER) && slice->cpu != NO_ID &&
+        slice->span.to > slice->span.from && actor_passes(&drawing->filter, slice->holder))
+        timeline_write_slice(&drawing->writer, slice);
+}
+
+static void on_interval(void *argument, const struct interval *interval) {
+    struct drawing *drawing = argument;
+    if (actor_passes(&drawing->filter, interval->actor))
+        timeline_write_interval(&drawing->writer, interval);
+}
+
+static void on_wait(void *argument, const struct wait *wait) {
+    struct drawing *drawing = argument;
+    if (wait->waker && time_span_holds(drawing->span, wait->woken_at) &&
+        actor_passes(&drawing->filter, wait->actor))
+        timeline_write_wakeup(&drawing->writer, wait,
+                              wait->waker->kind == ACTOR_THREAD &&
+                                  actor_passes(&drawing->filter, wait->waker));
+}
+
+static void add_sample(void *argument, unsigned worker, const struct whole_sample *sample,
+                       struct batch *batch) {
+    (void)worker;
+    const struct catalog *catalog = ((const struct drawing *)argument)->writer.catalog;
+    const struct stack_context *context = sample->context;
+    struct sample_item *item = batch_add(batch, sample->sample->origin.time, sizeof *item);
+    *item = (struct sample_item){{context->pid, context->tid, context->comm},
+                                 context->event,
+                                 catalog_frame(catalog, sample->stack.frames[0])->symbol};
+}
+
+static void write_sample(void *argument, uint64_t time, const void *bytes) {
+    const struct sample_item *item = bytes;
+    timeline_write_sample(&((struct drawing *)argument)->writer, item->track, time, item->event,
+                          item->function);
+}
+
+static struct error *write_events(struct analysis *analysis, struct drawing *drawing) {
+    struct replay *replay = analysis->replays.items[0];
+    CLEANUP(census_deinit) struct census census = {0};
+    if (states_coverage(replay).switches)
+        RETURN_IF_ERROR(observe_states(replay,
+                                       &(struct observer){drawing, .interval = on_interval,
+                                                          .wait = on_wait, .slice = on_slice},
+                                       &census));
+    else
+        notes_add(&analysis->notes, "the trace has no context switches, so the timeline shows only "
+                                    "samples; cgrec records switches by default");
+    return stream_samples(analysis, &(struct sample_stream){NEED_LEAF | NEED_SYMBOLS,
+                                                            analysis->settings->idle, add_sample,
+                                                            write_sample, drawing});
+}
+
+struct error *show_timeline(struct analysis *analysis) {
+    if (analysis->replays.count > 1)
+        return error_wrong_call("a timeline shows one trace");
+    struct replay *replay = analysis->replays.items[0];
+    AUTO_VECTOR u32_vector events = {0};
+    RETURN_IF_ERROR(choose_events(replay, &events));
+    struct drawing drawing = {.span = states_span(replay)};
+    struct output *output;
+    RETURN_IF_ERROR(analysis_open_output(analysis, &output));
+    actor_filter_init(&drawing.filter, &analysis->settings->tasks, replay);
+    timeline_begin(&drawing.writer, output, &analysis->catalog, replay_span(replay).from);
+    struct error *error = write_events(analysis, &drawing);
+    timeline_end(&drawing.writer);
+    actor_filter_deinit(&drawing.filter);
+    return error;
+}
