@@ -89,7 +89,7 @@ static struct error *set_interval(void *field, const char *text) {
     return NULL;
 }
 
-static struct error *set_depth(void *field, const char *text) {
+static struct error *set_count(void *field, const char *text) {
     return refuse_zero(parse_number(text, UINT32_MAX, field), field);
 }
 
@@ -109,6 +109,31 @@ static struct error *decline_ipc(void *field, const char *value) {
     return NULL;
 }
 
+static struct error *set_weighed(enum weighed *field, enum weighed weighed) {
+    if (*field != WEIGH_SAMPLES && *field != weighed)
+        return error_wrong_call("--off-cpu and --wall do not go together");
+    *field = weighed;
+    return NULL;
+}
+
+static struct error *set_off_cpu(void *field, const char *nothing) {
+    (void)nothing;
+    return set_weighed(field, WEIGH_OFF_CPU);
+}
+
+static struct error *set_wall(void *field, const char *nothing) {
+    (void)nothing;
+    return set_weighed(field, WEIGH_WALL);
+}
+
+static struct error *set_longest_wait(void *field, const char *text) {
+    return refuse_zero(set_microseconds(field, text), field);
+}
+
+static struct error *add_states(void *field, const char *list) {
+    return wait_filter_add_states(field, list);
+}
+
 static const struct command_option options[] = {
     {"input", 'i', "TRACE", add_trace, ALL_SETTINGS, "A trace, as when it stands alone"},
     {"output", 'o', "FILE", set_string, FIELD(output_path), "Write the result to FILE"},
@@ -116,19 +141,29 @@ static const struct command_option options[] = {
     {"sort", 's', "KEYS", add_sort_keys, FIELD(keys),
      "What makes a row; by default comm,dso,symbol", .choices = sort_key_name},
     {"event", 'e', "EVENTS", add_strings, FIELD(selection.events), "Weigh these sampled events"},
+    {"off-cpu", 0, NULL, set_off_cpu, FIELD(weighed), "Weigh the time that threads waited"},
+    {"wall", 0, NULL, set_wall, FIELD(weighed), "Weigh all their time, on the CPU and off it"},
     {"children", 0, NULL, set_true, FIELD(children), "Also show inclusive weight"},
     {"no-children", 0, NULL, set_false, FIELD(children), "Show only self weight (the default)"},
     {"call-graph", 'g', "LIST", set_graph, FIELD(graph), "Call graphs, such as fractal,0.5,caller",
      reads_as_graph_options, graph_option_name},
     {"inline", 0, NULL, set_true, FIELD(inlines), "Give inlined functions frames of their own"},
     {"no-inline", 0, NULL, set_false, FIELD(inlines), "Leave them in their callers (the default)"},
-    {"max-stack", 0, "N", set_depth, FIELD(max_stack), "Keep only the N innermost frames"},
+    {"max-stack", 0, "N", set_count, FIELD(max_stack), "Keep only the N innermost frames"},
+    {"user-stacks-only", 'U', NULL, set_true, FIELD(shape.user_only), "Keep only user frames"},
+    {"kernel-stacks-only", 'K', NULL, set_true, FIELD(shape.kernel_only),
+     "Keep only kernel frames"},
+    {"delimited", 'd', NULL, set_true, FIELD(shape.delimited),
+     "Put a frame - between kernel and user frames"},
 
     {"pid", 'p', "PIDS", add_ids, FIELD(tasks.pids), "Only these processes"},
     {"tid", 't', "TIDS", add_ids, FIELD(tasks.tids), "Only these threads"},
     {"cpu", 'C', "CPUS", add_cpus, FIELD(selection.cpus), "Only these CPUs, such as 0,2-3"},
     {"cgroup", 'G', "CGROUPS", add_cgroups, FIELD(tasks), "Only these cgroups and those below"},
     {"comms", 0, "NAMES", add_strings, FIELD(tasks.comms), "Only threads with these names"},
+    {"user-threads-only", 'u', NULL, set_true, FIELD(tasks.user_threads_only), "No kernel threads"},
+    {"kernel-threads-only", 'k', NULL, set_true, FIELD(tasks.kernel_threads_only),
+     "Only kernel threads"},
     {"dsos", 0, "NAMES", add_strings, FIELD(frames.dsos), "Only rows in these binaries"},
     {"symbols", 'S', "NAMES", add_strings, FIELD(frames.symbols), "Only rows of these functions"},
     {"time", 0, "A,B", set_time_filter, FIELD(selection.time),
@@ -136,6 +171,12 @@ static const struct command_option options[] = {
     {"focus", 0, "REGEX", add_pattern, FIELD(frames.focus), "Only stacks with a matching frame"},
     {"ignore", 0, "REGEX", add_pattern, FIELD(frames.ignore), "No stacks with a matching frame"},
     {"idle", 0, NULL, set_true, FIELD(idle), "Count the idle task's samples"},
+    {"state", 0, "LIST", add_states, FIELD(waits),
+     "Only these states, such as runnable, or waits that began in these task states, such as 2"},
+    {"min-block-time", 'm', "US", set_microseconds, FIELD(waits.shortest_ns),
+     "Only waits this long or longer: microseconds, or as in 5ms"},
+    {"max-block-time", 'M', "US", set_longest_wait, FIELD(waits.longest_ns),
+     "Only waits this long or shorter"},
 
     {"percent-limit", 0, "PCT", set_percent_limit, ALL_SETTINGS,
      "Hide rows and branches below PCT"},
@@ -156,9 +197,11 @@ static const struct command_option options[] = {
      "Weigh the recorded branches themselves"},
     {"ipc", 0, NULL, want_ipc, FIELD(ipc), "Add instructions per cycle"},
     {"no-ipc", 0, NULL, decline_ipc, FIELD(ipc), "Leave them out, even if branches have cycles"},
-    {"top", 0, "N", set_depth, FIELD(top), "In annotate: the N hottest functions; default 5"},
+    {"top", 0, "N", set_count, FIELD(top), "In annotate and waits: how many to show"},
     {"no-fold", 0, NULL, set_true, FIELD(unfolded), "In annotate: show cold instructions too"},
     {"source-dir", 0, "DIR", add_strings, FIELD(source_dirs), "Look for source files in DIR"},
+    {"per-stack", 0, "N", set_count, FIELD(per_stack), "In waits: list at most N of one stack"},
+    {"histogram", 0, NULL, set_true, FIELD(histogram), "In threads: draw the run-queue delays"},
 
     {"symfs", 0, "DIR", set_string, FIELD(symbols.symfs), "Look for binaries under DIR"},
     {"debug-dir", 0, "DIR", add_strings, FIELD(symbols.debug_dirs), "Look for debug files in DIR"},
@@ -218,6 +261,7 @@ static struct error *check_branch_mode(const struct settings *settings) {
 }
 
 static struct error *check_combination(const struct settings *settings) {
+    RETURN_IF_ERROR(check_wait_settings(settings));
     const struct view *view = settings->view;
     if (!(view->formats >> settings->format & 1))
         return error_wrong_call("the %s view has no %s format", view->name,

@@ -1,1 +1,1 @@
-cg_layer(cg_hist cg_states m)
+cg_layer(cg_hist cg_waits m)

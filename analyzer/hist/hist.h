@@ -10,7 +10,17 @@
 #include "analyzer/hist/threshold.h"
 #include "analyzer/replay/task_filter.h"
 
+enum weighed {
+    WEIGH_SAMPLES,
+    WEIGH_OFF_CPU,
+    WEIGH_WALL,
+};
+
 struct hist_options {
+    // Of what is added:
+    enum weighed weighed;
+    bool folds_never_ran;
+    // Of the adding:
     struct sort_keys keys;
     const struct task_filter *tasks;
     const struct frame_filter *frames;

@@ -1,7 +1,6 @@
 #include "analyzer/replay/collector.h"
 
 #include "analyzer/replay/branches.h"
-#include "analyzer/replay/raw_table.h"
 
 #define RECENT_CONTEXTS 256
 
@@ -18,7 +17,8 @@ struct raw_context {
     uint32_t cpu;
     uint16_t cpumode;
     uint16_t depth_limit;
-    uint64_t has_id_zero;
+    uint32_t has_id_zero;
+    uint32_t kernel_thread;
 };
 
 _Static_assert(sizeof(struct raw_context) == 64, "compared as bytes, so it has no padding");
@@ -67,18 +67,33 @@ void collector_destroy(struct collector *collector) {
     free(collector);
 }
 
-static void hand_over(struct collector *collector, const struct raw_entry *entry) {
-    const struct raw_context *raw =
-        (const struct raw_context *)interned_key(collector->contexts, entry->context).bytes;
-    struct raw_stack stack = {raw->layout,  raw->jit_time,
+static const struct raw_context *context_of(const struct collector *collector,
+                                            const struct raw_entry *entry) {
+    return (const struct raw_context *)interned_key(collector->contexts, entry->context).bytes;
+}
+
+static struct raw_stack stack_of(const struct collector *collector, const struct raw_entry *entry) {
+    const struct raw_context *raw = context_of(collector, entry);
+    return (struct raw_stack){raw->layout,  raw->jit_time,
                               entry->ip,    {entry->chain, entry->chain_length},
                               raw->cpumode, raw->depth_limit};
+}
+
+struct frame_list collector_resolve(struct collector *collector, const struct raw_entry *entry) {
+    struct raw_stack stack = stack_of(collector, entry);
+    return resolve_stack(collector->resolver, &stack);
+}
+
+static void hand_over(struct collector *collector, const struct raw_entry *entry) {
+    const struct raw_context *raw = context_of(collector, entry);
+    struct raw_stack stack = stack_of(collector, entry);
     struct stack_context context = {.event = raw->event,
                                     .trace = collector->replay->name,
                                     .comm = raw->comm,
                                     .pid = raw->pid,
                                     .tid = raw->tid,
                                     .cpu = raw->cpu,
+                                    .kernel_thread = (uint16_t)raw->kernel_thread,
                                     .time = raw->time};
     if (collector->needs & NEED_CGROUP)
         context_set_cgroup(&context, history_cgroup(&collector->replay->history, raw->cgroup));
@@ -98,7 +113,8 @@ static void hand_over(struct collector *collector, const struct raw_entry *entry
 
 void collector_flush(struct collector *collector) {
     for (const struct raw_entry *entry = NULL; (entry = raw_table_next(&collector->table, entry));)
-        hand_over(collector, entry);
+        if (entry->samples)
+            hand_over(collector, entry);
     raw_table_clear(&collector->table);
 }
 
@@ -117,11 +133,17 @@ static uint64_t time_slice(const struct collector *collector, uint64_t time) {
     return elapsed - elapsed % collector->replay->selection->time_slice_ns;
 }
 
-static inline void count(struct collector *collector, uint32_t context, uint64_t ip,
-                         struct words chain, uint64_t weight) {
+static inline struct raw_entry *find_entry(struct collector *collector, uint32_t context,
+                                           uint64_t ip, struct words chain) {
     struct raw_entry *entry;
     while (!(entry = raw_table_add(&collector->table, context, ip, chain)))
         collector_flush(collector);
+    return entry;
+}
+
+static inline void count(struct collector *collector, uint32_t context, uint64_t ip,
+                         struct words chain, uint64_t weight) {
+    struct raw_entry *entry = find_entry(collector, context, ip, chain);
     entry->weight += weight;
     entry->samples++;
 }
@@ -139,8 +161,11 @@ static void count_branches(struct collector *collector, uint32_t context,
     }
 }
 
-void collector_add(void *argument, const struct sample *sample, name_id event, uint64_t weight) {
-    struct collector *collector = argument;
+// Returns the number of the sample's context.
+static inline __attribute__((always_inline)) uint32_t read_sample(struct collector *collector,
+                                                                  const struct sample *sample,
+                                                                  name_id event,
+                                                                  struct raw_stack *result) {
     unsigned needs = collector->needs;
     const struct record_origin *origin = &sample->origin;
     const struct task *task =
@@ -161,10 +186,24 @@ void collector_add(void *argument, const struct sample *sample, name_id event, u
         .cpumode = sample->cpumode,
         .depth_limit = stack.depth_limit,
         .has_id_zero = !origin->tid,
+        .kernel_thread = needs & NEED_THREAD_KIND && thread_is_kernels(task->thread),
     };
-    uint32_t id = context_id(collector, &context, origin->tid);
-    if (needs & NEED_BRANCH_STACK)
-        count_branches(collector, id, sample);
+    *result = stack;
+    return context_id(collector, &context, origin->tid);
+}
+
+struct raw_entry *collector_find(struct collector *collector, const struct sample *sample) {
+    struct raw_stack stack;
+    uint32_t context = read_sample(collector, sample, NAME_NONE, &stack);
+    return find_entry(collector, context, stack.ip, stack.chain);
+}
+
+void collector_add(void *argument, const struct sample *sample, name_id event, uint64_t weight) {
+    struct collector *collector = argument;
+    struct raw_stack stack;
+    uint32_t context = read_sample(collector, sample, event, &stack);
+    if (collector->needs & NEED_BRANCH_STACK)
+        count_branches(collector, context, sample);
     else
-        count(collector, id, stack.ip, stack.chain, weight);
+        count(collector, context, stack.ip, stack.chain, weight);
 }

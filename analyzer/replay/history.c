@@ -89,6 +89,7 @@ static void replay_fork(struct history *history, const struct sideband *record) 
         layout_freeze(&source->editor, ++history->last_owner);
         process->editor.current = source->editor.current;
         process->jit = source->jit;
+        process->is_user = source->is_user;
         start_layout(history, process, record->time);
     }
     struct thread *thread = add_thread(history, process, record->tid, record->time);
@@ -117,6 +118,7 @@ static void replay_mapping(struct history *history, struct binaries *binaries,
     if (!mapping->executable || range.end <= range.start)
         return;
     struct process *process = current_process(history, record->pid);
+    process->is_user = true;
     range.placement = binaries_add_mapping(binaries, record, process->born);
     if (!range.placement.binary)
         return;
@@ -161,6 +163,18 @@ static void add_cgroup(struct history *history, const struct container_directory
     map_set(&history->cgroup_owners, sideband.cgroup.id, pair_key(names.container, names.pod));
 }
 
+// The recorder knows its user processes even where it may not read their mappings.
+static void mark_user_processes(struct history *history, const struct trace *trace) {
+    vector_for_each (fact, &trace->facts) {
+        if (fact->kind != FACT_THREAD || fact->thread.flags & THREAD_KERNEL)
+            continue;
+        struct process *process =
+            owner_at(&history->processes_by_pid, (uint32_t)fact->thread.pid, fact->time, &ALL_TIME);
+        if (process)
+            process->is_user = true;
+    }
+}
+
 void history_init(struct history *history, const struct trace *trace, struct binaries *binaries,
                   const struct catalog *catalog, struct progress *progress) {
     *history = (struct history){.catalog = catalog, .binaries = binaries};
@@ -192,6 +206,7 @@ void history_init(struct history *history, const struct trace *trace, struct bin
             trace_note_broken_record(trace);
         progress_advance(progress, 1);
     }
+    mark_user_processes(history, trace);
 }
 
 void history_deinit(struct history *history) {

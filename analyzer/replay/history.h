@@ -14,6 +14,7 @@ struct process {
     timeline layouts;
     struct layout_editor editor;
     struct binary *jit; // Its JIT code, if it has any.
+    bool is_user;       // It has an address space, as a kernel thread does not.
 };
 
 // One use of a tid.
@@ -63,6 +64,10 @@ struct task {
     const struct layout *layout;
     uint64_t jit_time; // A time at which its JIT code was as it is throughout `valid`.
 };
+
+static inline bool thread_is_kernels(const struct thread *thread) {
+    return thread && !thread->process->is_user;
+}
 
 // `pid` may be NO_ID where only the tid is known.
 struct task history_find_task(const struct history *history, uint32_t pid, uint32_t tid,

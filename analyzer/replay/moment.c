@@ -80,6 +80,7 @@ struct error *time_filter_parse(const char *text, struct time_filter *filter) {
     AUTO_FREE char *copy = string_copy(text);
     replace_decimal_commas(copy);
     char *comma = strchr(copy, ',');
+    filter->is_lone = !comma;
     if (comma)
         *comma = 0;
     uint64_t resolution = 0;

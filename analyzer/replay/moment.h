@@ -15,6 +15,7 @@ struct moment {
 struct time_filter {
     struct moment from;
     struct moment to;
+    bool is_lone; // One time was typed, and not two.
 };
 
 // "A,B", where either may be left out. A lone time stands for as long as its last digit does.

@@ -306,6 +306,7 @@ static bool is_idle_stack(struct resolver *resolver, const struct raw_stack *sta
 void identify_id_zero(struct resolver *resolver, const struct raw_stack *stack, uint64_t cgroup,
                       struct stack_context *context) {
     context->idle = is_idle_stack(resolver, stack, cgroup);
+    context->kernel_thread = context->idle && resolver->needs & NEED_THREAD_KIND;
     if (context->idle && resolver->needs & NEED_CGROUP)
         context_set_cgroup(context, IDLE_CGROUP_NAMES);
     // A perf.data does not say where it was recorded, so there the name stays the one perf shows.

@@ -19,6 +19,10 @@ enum need {
     NEED_LINES = 1 << 9,
     NEED_INLINES = 1 << 10, // A frame for each inlined function.
     NEED_ADDRESSES = 1 << 11,
+    NEED_STATE = 1 << 12,
+    NEED_WAKER = 1 << 13,
+    NEED_CALL_SITE = 1 << 14, // The system call and the caller, which a shaper reads off the stack.
+    NEED_THREAD_KIND = 1 << 15,
     // In place of each sample's own stack, those that branches.h makes of its branch stack:
     NEED_BRANCHES = 1 << 24,
     NEED_BLOCKS = 1 << 25,
@@ -37,10 +41,15 @@ struct stack_context {
     name_id pod;
     name_id symbol_to; // These two are where a branch led.
     name_id dso_to;
+    name_id state;
+    name_id waker;
+    name_id syscall;
+    name_id caller;
     uint32_t pid;
     uint32_t tid;
     uint32_t cpu;
-    uint32_t idle; // True for the idle task.
+    uint16_t idle; // True for the idle task.
+    uint16_t kernel_thread;
     uint64_t time; // The start of its slice, in nanoseconds from the start of the trace.
 };
 

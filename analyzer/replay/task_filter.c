@@ -40,7 +40,8 @@ struct error *task_filter_add_cgroups(struct task_filter *filter, const char *li
 
 unsigned task_filter_needs(const struct task_filter *filter) {
     return (filter->pids.count ? NEED_PID : 0) | (filter->tids.count ? NEED_TID : 0) |
-           (filter->comms.count ? NEED_COMM : 0) | (filter->cgroups.count ? NEED_CGROUP : 0);
+           (filter->comms.count ? NEED_COMM : 0) | (filter->cgroups.count ? NEED_CGROUP : 0) |
+           (filter->user_threads_only || filter->kernel_threads_only ? NEED_THREAD_KIND : 0);
 }
 
 static bool has_id(const u32_vector *ids, uint32_t wanted) {
@@ -54,6 +55,8 @@ bool task_filter_passes(const struct task_filter *filter, const struct catalog *
                         const struct stack_context *context) {
     if ((filter->pids.count || filter->tids.count) && !has_id(&filter->pids, context->pid) &&
         !has_id(&filter->tids, context->tid))
+        return false;
+    if (context->kernel_thread ? filter->user_threads_only : filter->kernel_threads_only)
         return false;
     if (filter->comms.count &&
         !string_vector_has(&filter->comms, catalog_name(catalog, context->comm)))

@@ -9,6 +9,8 @@ struct task_filter {
     u32_vector tids;
     string_vector comms;
     string_vector cgroups; // Each with its descendants.
+    bool user_threads_only;
+    bool kernel_threads_only;
 };
 
 void task_filter_deinit(struct task_filter *filter);

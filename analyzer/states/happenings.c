@@ -295,10 +295,16 @@ static void take_wakeup(struct scanner *scanner, struct sample *sample, const st
         happening->stack = identify_stack(scanner, sample);
 }
 
-static void take_sighting(struct scanner *scanner, const struct sample *sample) {
+static void take_sighting(struct scanner *scanner, struct sample *sample, uint32_t event) {
+    const struct observer *observer = scanner->decoder->observer;
     struct happening *happening = add(scanner, HAPPENING_SIGHTING, &sample->origin);
     happening->cgroup = sample->cgroup;
     happening->flags = sample->cpumode == PERF_RECORD_MISC_USER ? IN_USER_MODE : 0;
+    if (!observer->sampled_events || !observer->sampled_events->items[event] || !sample->origin.tid)
+        return;
+    happening->flags |= IS_SAMPLED;
+    if (observer->identify_stack)
+        happening->stack = identify_stack(scanner, sample);
 }
 
 static void hint_cgroup(struct scanner *scanner, uint64_t cgroup) {
@@ -329,7 +335,7 @@ static bool take_sample(struct scanner *scanner, const struct record *record) {
     else if (role->kind == ROLE_WAKEUP)
         take_wakeup(scanner, &sample, role);
     else
-        take_sighting(scanner, &sample);
+        take_sighting(scanner, &sample, event);
     return true;
 }
 

@@ -27,6 +27,7 @@ enum happening_flag {
     IN_USER_MODE = 1 << 9,
     IN_INTERRUPT = 1 << 10,
     CGROUP_IS_HINT = 1 << 11, // It is that of a later sample, with no cgroup switch in between.
+    IS_SAMPLED = 1 << 12,     // A sighting by one of `observer.sampled_events`.
 };
 
 struct task_ids {
@@ -73,6 +74,6 @@ struct decoder *decoder_create(const struct replay *replay, const struct roles *
                                const struct observer *observer, bool finds_throttling);
 void decoder_destroy(struct decoder *decoder);
 
-void decoder_read(struct decoder *decoder, size_t chunk, unsigned worker, struct batch *batch);
+void decoder_read(struct decoder *decoder, size_t index, unsigned worker, struct batch *batch);
 // Starts `census` with what all workers met.
 void decoder_census(const struct decoder *decoder, struct census *census);

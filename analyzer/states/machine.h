@@ -24,6 +24,7 @@ struct lane {
     bool selected;
     struct member *holder; // NULL while unknown.
     uint64_t since;
+    uint64_t told_until;      // Its running intervals, which samples may have split.
     uint64_t last_seen;       // When a record last showed the holder.
     uint64_t cgroup_seen;     // When one last showed its cgroup; 0 if none has in this slice.
     uint64_t nameless_cgroup; // That of a holder which stands for many tasks.
@@ -97,6 +98,8 @@ void machine_close_lane(struct machine *machine, struct lane *lane);
 // slices.c
 // Tells the slice up to `time`, and its holder's interval. `flags` are those of the switch, if any.
 void machine_end_slice(struct machine *machine, struct lane *lane, uint64_t time, unsigned flags);
+// Tells the holder's interval up to a sample, and leaves its slice open.
+void machine_tell_sample(struct machine *machine, struct lane *lane, uint64_t time, uint32_t stack);
 void machine_flush_slices(const struct machine *machine, struct lane *lane);
 
 // waits.c

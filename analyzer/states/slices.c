@@ -41,6 +41,29 @@ static void report_slice(struct machine *machine, struct lane *lane, const struc
         tell_slice(machine, &slice);
 }
 
+static inline void tell_running(const struct machine *machine, struct lane *lane,
+                                struct interval interval) {
+    interval.actor = &lane->holder->actor;
+    interval.state = STATE_RUNNING;
+    interval.cpu = lane->cpu;
+    interval.span.from = max_u64(interval.span.from, lane->told_until);
+    lane->told_until = max_u64(lane->told_until, interval.span.to);
+    interval.span = time_span_overlap(interval.span, machine->span);
+    if (lane->selected && interval.span.from < interval.span.to)
+        machine->observer->interval(machine->observer->argument, &interval);
+}
+
+void machine_tell_sample(struct machine *machine, struct lane *lane, uint64_t time,
+                         uint32_t stack) {
+    struct member *holder = lane->holder;
+    if (!holder->followed)
+        return;
+    if (!time_span_holds(holder->valid, time))
+        roster_rename(&machine->roster, holder, time);
+    tell_running(machine, lane,
+                 (struct interval){.span = {lane->since, time}, .sampled = true, .stack = stack});
+}
+
 void machine_end_slice(struct machine *machine, struct lane *lane, uint64_t time, unsigned flags) {
     const struct observer *observer = machine->observer;
     struct time_span span = {lane->since, max_u64(lane->since, time)};
@@ -57,12 +80,8 @@ void machine_end_slice(struct machine *machine, struct lane *lane, uint64_t time
     }
     if (observer->slice && lane->selected)
         report_slice(machine, lane, lane_holder(machine, lane), span, flags);
-    if (observer->interval && lane->selected && holder->followed) {
-        struct interval interval = {&holder->actor, STATE_RUNNING,
-                                    time_span_overlap(span, machine->span), lane->cpu};
-        if (interval.span.from < interval.span.to)
-            observer->interval(observer->argument, &interval);
-    }
+    if (observer->interval && holder->followed)
+        tell_running(machine, lane, (struct interval){.span = span});
     lane->since = holder->since = span.to;
     lane->migrated = false;
     lane->cgroup_seen = lane->nameless_cgroup = 0;

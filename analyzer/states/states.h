@@ -55,6 +55,8 @@ struct interval {
     struct time_span span; // Never empty.
     uint32_t cpu;          // That it ran on, waited for, or else last left. May be NO_ID.
     bool maybe_throttled;  // It is runnable, but its quota may have been the reason.
+    bool sampled;          // It is running, and ends at a sample of `observer.sampled_events`.
+    uint32_t stack;        // Of that sample.
 };
 
 #define NO_PREV_STATE UINT32_MAX
@@ -114,6 +116,8 @@ struct observer {
     // chain. The sample is whole: it has its tail, its CPU and its deferred frames. 0 is no stack.
     uint32_t (*identify_stack)(void *argument, unsigned worker, const struct sample *sample);
     bool skips_waker_stacks;
+    // By event, not 0 for those whose samples split running intervals, and get stacks. May be NULL.
+    const u32_vector *sampled_events;
     bool follows_outsiders; // They have intervals and waits too, from when they are first seen.
 };
 

@@ -195,6 +195,8 @@ void machine_take_sighting(struct machine *machine, const struct happening *happ
         discover(machine, lane, member, time);
     }
     confirm_holder(machine, lane, happening, time);
+    if (happening->flags & IS_SAMPLED)
+        machine_tell_sample(machine, lane, time, happening->stack);
 }
 
 static void note_departure(struct machine *machine, struct lane *lane,

@@ -104,7 +104,7 @@ static void note_few_in_common(const struct comparison *comparison, struct notes
 
 static struct error *show_changes(struct analysis *analysis) {
     const struct settings *settings = analysis->settings;
-    struct hist_options options = profile_options(settings, "comm,dso,symbol");
+    struct hist_options options = profile_options(settings, default_sort_keys(settings));
     options.limit = (struct threshold){0};
     CLEANUP(diff_deinit) struct diff diff;
     RETURN_IF_ERROR(diff_init(&diff, analysis, &options));

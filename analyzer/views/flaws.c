@@ -78,9 +78,11 @@ void note_flaws(const struct hist *hist, struct analysis *analysis) {
     const struct hist_flaws *flaws = &hist->flaws;
     struct notes *notes = &analysis->notes;
     unsigned needs = hist_needs(hist);
+    bool of_samples = hist->options.weighed == WEIGH_SAMPLES;
     if (!flaws->kept) {
         notes_add(notes, has_any_weight(hist) ? "nothing passes the filters"
-                                              : "there is nothing to weigh: no task was sampled");
+                         : of_samples         ? "there is nothing to weigh: no task was sampled"
+                                              : "there is nothing to weigh: no such wait was seen");
         return;
     }
     note_unnamed(flaws, notes);
@@ -90,6 +92,8 @@ void note_flaws(const struct hist *hist, struct analysis *analysis) {
                   "%.1f%% of the weight is in [unknown] code, for which the trace has no mapping: "
                   "tasks outside the recorder's PID namespace, or records that were lost",
                   percent_of(flaws->unmapped, flaws->kept));
-    if (needs & NEED_CALLERS && !flaws->with_callers && hist->options.max_depth != 1)
+    struct stack_shape shape = analysis->settings->shape;
+    if (needs & NEED_CALLERS && !flaws->with_callers && hist->options.max_depth != 1 &&
+        of_samples && !shape.kernel_only && !shape.user_only)
         notes_add(notes, "the samples have no callers; record with -g or --call-graph dwarf");
 }

@@ -4,10 +4,18 @@
 #include "analyzer/replay/event_choice.h"
 #include "analyzer/replay/samples.h"
 #include "analyzer/views/flaws.h"
+#include "analyzer/waits/weigh_time.h"
+
+const char *default_sort_keys(const struct settings *settings) {
+    // All waits end in a few kernel functions. Inclusive weights are of functions, though.
+    return settings->weighed == WEIGH_SAMPLES || settings->children ? "comm,dso,symbol"
+                                                                    : "comm,state,syscall,caller";
+}
 
 struct hist_options profile_options(const struct settings *settings, const char *default_keys) {
     const struct graph_options *graph = &settings->graph;
     struct hist_options options = {
+        .weighed = settings->weighed,
         .keys = settings->keys,
         .tasks = &settings->tasks,
         .frames = &settings->frames,
@@ -70,12 +78,11 @@ static struct error *add_sampled_events(struct profile *profile, const struct re
     return NULL;
 }
 
-static struct error *add_trace(struct profile *profile, struct replay *replay,
-                               struct notes *notes) {
+static struct error *add_samples(struct profile *profile, struct replay *replay, unsigned needs,
+                                 struct stack_sink sink, struct notes *notes) {
     RETURN_IF_ERROR(add_sampled_events(profile, replay));
-    struct stack_sink sink = hist_sink(profile->hist);
     CLEANUP(census_deinit) struct census census = {0};
-    RETURN_IF_ERROR(weigh_samples(replay, hist_needs(profile->hist), &sink, &census));
+    RETURN_IF_ERROR(weigh_samples(replay, needs, &sink, &census));
     census_note_gaps(&census, replay, notes);
     struct time_span span = time_span_overlap(census_span(&census, replay), replay->window);
     profile->duration_ns += span.to - span.from;
@@ -86,11 +93,43 @@ static struct error *add_trace(struct profile *profile, struct replay *replay,
     return NULL;
 }
 
+static struct error *add_time(struct profile *profile, struct replay *replay, unsigned needs,
+                              struct stack_sink sink, struct analysis *analysis) {
+    const struct hist_options *options = &profile->hist->options;
+    bool wall = options->weighed == WEIGH_WALL;
+    struct time_question question = {catalog_add_name(replay->catalog, wall ? "wall" : "off-cpu"),
+                                     wall,
+                                     needs,
+                                     &analysis->settings->waits,
+                                     options->tasks,
+                                     options->folds_never_ran};
+    hist_add_event(profile->hist, question.event);
+    map_set(&profile->timed_events, question.event, true);
+    RETURN_IF_ERROR(weigh_time(replay, &question, sink, &analysis->notes, &profile->never_ran));
+    struct time_span span = states_span(replay);
+    profile->duration_ns += span.to - span.from;
+    return NULL;
+}
+
+static struct error *add_trace(struct profile *profile, struct replay *replay,
+                               struct analysis *analysis) {
+    struct stack_shape shape = analysis->settings->shape;
+    unsigned needs = shaper_needs(shape, hist_needs(profile->hist));
+    struct shaper *shaper = shaper_create(shape, needs, hist_sink(profile->hist), replay->catalog,
+                                          replay->workers->count);
+    struct error *error =
+        profile->hist->options.weighed == WEIGH_SAMPLES
+            ? add_samples(profile, replay, needs, shaper_sink(shaper), &analysis->notes)
+            : add_time(profile, replay, needs, shaper_sink(shaper), analysis);
+    shaper_destroy(shaper);
+    return error;
+}
+
 struct error *profile_init(struct profile *profile, struct analysis *analysis,
                            const struct hist_options *options, size_t first, size_t count) {
     *profile = (struct profile){hist_create(options, &analysis->catalog, &analysis->workers)};
     for (size_t i = first; i < first + count; i++)
-        RETURN_IF_ERROR(add_trace(profile, analysis->replays.items[i], &analysis->notes));
+        RETURN_IF_ERROR(add_trace(profile, analysis->replays.items[i], analysis));
     hist_collapse(profile->hist);
     note_flaws(profile->hist, analysis);
     return NULL;

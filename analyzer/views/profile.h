@@ -9,9 +9,13 @@ struct profile {
     uint64_t duration_ns;    // Of all its traces together.
     uint64_t start_epoch_ns; // Of the earliest that knows the wall clock, or 0.
     struct map timed_events; // The names of those whose weight is nanoseconds.
+    uint64_t never_ran;      // The threads that `folds_never_ran` folded.
 };
 
-// The hist options that the settings ask for, with `default_keys` where they name none.
+const char *default_sort_keys(const struct settings *settings);
+
+// The hist options that the settings ask for, with `default_keys` where they name none. A caller
+// may then change what is weighed.
 struct hist_options profile_options(const struct settings *settings, const char *default_keys);
 
 // The same for whole stacks from their roots. The sort keys that are not of frames lead each stack,

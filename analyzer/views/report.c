@@ -17,17 +17,22 @@ static void write_trace_header(struct output *output, const struct analysis *ana
 }
 
 static void write_table_header(struct output *output, const struct report_layout *layout,
-                               const struct hist_table *table) {
+                               const struct hist_table *table, uint64_t never_ran) {
     uint64_t weight = table->all.weight;
+    const char *event = catalog_name(layout->hist->catalog, table->event);
+    struct short_text total =
+        layout->weight_is_time ? readable_duration(weight) : grouped_number(weight);
     if (layout->shows_mispredicted)
-        output_line(output, "# %s: %s branches", catalog_name(layout->hist->catalog, table->event),
-                    grouped_number(weight).text);
+        output_line(output, "# %s: %s branches", event, grouped_number(weight).text);
+    else if (layout->hist->options.weighed == WEIGH_SAMPLES)
+        output_line(output, "# %s: %s samples, %s%s", event,
+                    grouped_number(table->all.samples).text, total.text,
+                    layout->weight_is_time ? "" : " events");
     else
-        output_line(
-            output, "# %s: %s samples, %s%s", catalog_name(layout->hist->catalog, table->event),
-            grouped_number(table->all.samples).text,
-            (layout->weight_is_time ? readable_duration(weight) : grouped_number(weight)).text,
-            layout->weight_is_time ? "" : " events");
+        output_line(output, "# %s: %s, summed over threads", event, total.text);
+    if (never_ran)
+        output_line(output, "# %s thread%s never ran; --sort tid,comm,syscall,caller shows where",
+                    grouped_number(never_ran).text, never_ran == 1 ? "" : "s");
     if (table->idle.samples)
         output_line(output, "# Idle: %.2f%% of all, left out below (--idle counts it)",
                     percent_of(table->idle.weight, table->idle.weight + weight));
@@ -46,7 +51,7 @@ static void write_text(struct output *output, const struct analysis *analysis,
         if (table != profile->hist->tables.items)
             output_end_line(output);
         layout.weight_is_time = map_get(&profile->timed_events, table->event);
-        write_table_header(output, &layout, table);
+        write_table_header(output, &layout, table, profile->never_ran);
         if (analysis->settings->hierarchy) {
             AUTO_VECTOR hierarchy_row_vector rows = {0};
             list_hierarchy(profile->hist, table, analysis->settings->percent_limit, &rows);
@@ -65,7 +70,7 @@ static struct error *resort_and_write(struct analysis *analysis, const struct pr
     struct output *output;
     RETURN_IF_ERROR(analysis_open_output(analysis, &output));
     struct report_layout layout = {profile->hist, work.graphs, settings->shows_samples,
-                                   settings->shows_weight};
+                                   settings->shows_weight || settings->weighed != WEIGH_SAMPLES};
     layout.ipc = work.ipc;
     layout.shows_mispredicted = settings->branches;
     if (settings->format == FORMAT_TEXT)
@@ -78,7 +83,10 @@ static struct error *resort_and_write(struct analysis *analysis, const struct pr
 static struct error *show_entries(struct analysis *analysis) {
     const struct settings *settings = analysis->settings;
     bool as_text = settings->format == FORMAT_TEXT;
-    struct hist_options options = profile_options(settings, "comm,dso,symbol");
+    struct hist_options options = profile_options(settings, default_sort_keys(settings));
+    // Whoever names keys or threads wants to see them.
+    options.folds_never_ran = as_text && !settings->keys.count && !settings->children &&
+                              !settings->tasks.tids.count && !settings->tasks.comms.count;
     // A level adds up all its entries, also those that are too light to be shown.
     if (settings->hierarchy && as_text)
         options.limit = (struct threshold){0};

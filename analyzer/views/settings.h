@@ -4,9 +4,10 @@
 #include "analyzer/annotate/ipc.h"
 #include "analyzer/hist/frame_filter.h"
 #include "analyzer/hist/graph_options.h"
-#include "analyzer/hist/sort_keys.h"
+#include "analyzer/hist/hist.h"
 #include "analyzer/output/output.h"
-#include "analyzer/replay/task_filter.h"
+#include "analyzer/waits/shaper.h"
+#include "analyzer/waits/wait_filter.h"
 
 struct settings {
     const struct view *view;
@@ -17,8 +18,11 @@ struct settings {
     struct selection selection;
     struct task_filter tasks;
     struct frame_filter frames;
+    struct wait_filter waits;
+    struct stack_shape shape;
     struct symbol_options symbols;
 
+    enum weighed weighed;
     struct sort_keys keys; // Empty for the view's own.
     bool children;
     struct graph_options graph;
@@ -38,6 +42,8 @@ struct settings {
     uint64_t top; // How many to show; 0 for the view's own choice.
     bool unfolded;
     string_vector source_dirs;
+    uint64_t per_stack;
+    bool histogram;
 
     uint64_t jobs;
     bool progress;

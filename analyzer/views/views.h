@@ -25,9 +25,12 @@ view_function show_report;
 view_function show_pprof; // A format of the report.
 view_function show_diff;
 view_function show_info;
+view_function show_threads;
+view_function show_waits;
 view_function show_script;
 view_function show_annotate;
 
+MUST_CHECK struct error *check_wait_settings(const struct settings *settings);
 MUST_CHECK struct error *check_diff_settings(const struct settings *settings);
 view_function show_stat;
 

@@ -1,0 +1,278 @@
+#include "analyzer/waits/weigh_time.h"
+
+#include "analyzer/replay/event_choice.h"
+#include "analyzer/replay/periods.h"
+#include "analyzer/waits/blind_spots.h"
+#include "analyzer/waits/cast.h"
+#include "analyzer/waits/time_table.h"
+
+// So many runs that differ in their context may wait for a sample.
+#define MOST_UNSAMPLED 64
+
+struct stretch {
+    struct time_span span;
+    enum thread_state state;
+    uint32_t cpu;
+};
+
+struct unsampled {
+    struct stack_context context;
+    uint64_t ns;
+};
+
+// The time of one thread whose stack is not yet known.
+struct backlog {
+    VECTOR(struct stretch) waiting;
+    VECTOR(struct unsampled) running;
+    uint32_t last_sample;
+};
+
+struct weighing {
+    const struct time_question *question;
+    struct cast cast;
+    struct stack_store *stacks; // NULL if no frame is needed.
+    struct time_table table;
+    VECTOR(struct backlog) backlogs; // By actor.
+    name_id state_names[STATE_COUNT];
+    name_id never_ran_name;
+    uint64_t start_time;
+    uint64_t slice_ns; // 0 unless time is a key.
+    struct time_totals totals;
+    uint64_t never_ran;
+};
+
+// Only as much of the character as is needed, so that more stacks are counted together.
+static struct stack_context context_of(const struct weighing *weighing,
+                                       const struct character *character) {
+    unsigned needs = weighing->question->needs;
+    const struct stack_context *all = &character->context;
+    struct stack_context context = {.event = weighing->question->event,
+                                    .trace = all->trace,
+                                    .comm = needs & NEED_COMM ? all->comm : 0,
+                                    .pid = needs & NEED_PID ? all->pid : 0,
+                                    .tid = needs & NEED_TID ? all->tid : 0,
+                                    .waker = needs & NEED_WAKER ? NAME_NO_GROUP : 0,
+                                    .kernel_thread = all->kernel_thread};
+    if (needs & NEED_CGROUP)
+        context_set_cgroup(&context, (struct cgroup_names){all->cgroup, all->container, all->pod});
+    return context;
+}
+
+// Takes from the front of a stretch as much as has one context, and returns how much that is.
+static uint64_t take_piece(const struct weighing *weighing, struct stretch *stretch,
+                           struct stack_context *context) {
+    unsigned needs = weighing->question->needs;
+    context->state = needs & NEED_STATE ? weighing->state_names[stretch->state] : 0;
+    context->cpu = needs & NEED_CPU ? stretch->cpu : 0;
+    uint64_t ns = stretch->span.to - stretch->span.from;
+    if (weighing->slice_ns) {
+        uint64_t elapsed = stretch->span.from - weighing->start_time;
+        context->time = elapsed - elapsed % weighing->slice_ns;
+        ns = min_u64(ns, weighing->slice_ns - elapsed % weighing->slice_ns);
+    }
+    stretch->span.from += ns;
+    return ns;
+}
+
+static struct backlog *backlog_of(struct weighing *weighing, const struct actor *actor) {
+    vector_cover(&weighing->backlogs, actor->number);
+    return &weighing->backlogs.items[actor->number];
+}
+
+static void settle_running(struct weighing *weighing, struct backlog *backlog, uint64_t samples) {
+    uint32_t stack = backlog->last_sample ? backlog->last_sample : STACK_NOT_SAMPLED;
+    vector_for_each (run, &backlog->running)
+        time_table_add(
+            &weighing->table, &run->context, stack, FROM_SAMPLE,
+            (struct amount){run->ns, run == vector_last(&backlog->running) ? samples : 0});
+    backlog->running.count = 0;
+}
+
+static void await_sample(struct weighing *weighing, struct backlog *backlog,
+                         const struct stack_context *context, uint64_t ns) {
+    vector_for_each (run, &backlog->running) {
+        if (memcmp(&run->context, context, sizeof *context) == 0) {
+            run->ns += ns;
+            return;
+        }
+    }
+    // After an exec, the next sample would be of another program.
+    if (backlog->running.count == MOST_UNSAMPLED ||
+        (backlog->running.count && backlog->running.items[0].context.comm != context->comm &&
+         backlog->last_sample))
+        settle_running(weighing, backlog, 0);
+    vector_push(&backlog->running, (struct unsampled){*context, ns});
+}
+
+static void add_running(struct weighing *weighing, const struct interval *interval,
+                        const struct character *character) {
+    struct backlog *backlog = backlog_of(weighing, interval->actor);
+    struct stretch stretch = {interval->span, interval->state, interval->cpu};
+    struct stack_context context = context_of(weighing, character);
+    while (stretch.span.from < stretch.span.to)
+        await_sample(weighing, backlog, &context, take_piece(weighing, &stretch, &context));
+    if (interval->sampled) {
+        backlog->last_sample = interval->stack;
+        settle_running(weighing, backlog, 1);
+    }
+}
+
+static void add_unknown(struct weighing *weighing, const struct interval *interval,
+                        const struct character *character) {
+    struct stretch stretch = {interval->span, interval->state, interval->cpu};
+    struct stack_context context = context_of(weighing, character);
+    while (stretch.span.from < stretch.span.to) {
+        uint64_t ns = take_piece(weighing, &stretch, &context);
+        time_table_add(&weighing->table, &context, STACK_NOT_RECORDED, FROM_SAMPLE,
+                       (struct amount){ns, 1});
+    }
+}
+
+// For the states that are no part of a wait.
+static bool counts_state(const struct time_question *question, enum thread_state state) {
+    if (!wait_filter_has_states(question->waits))
+        return question->with_running;
+    return question->waits->states >> state & 1 &&
+           (question->with_running || state == STATE_UNKNOWN);
+}
+
+static void see_interval(void *argument, const struct interval *interval) {
+    struct weighing *weighing = argument;
+    const struct character *character = cast_find(&weighing->cast, interval->actor);
+    if (character->passes)
+        time_totals_add(&weighing->totals, interval);
+    if (interval->state != STATE_RUNNING && interval->state != STATE_UNKNOWN) {
+        struct backlog *backlog = backlog_of(weighing, interval->actor);
+        vector_push(&backlog->waiting,
+                    (struct stretch){interval->span, interval->state, interval->cpu});
+    } else if (counts_state(weighing->question, interval->state)) {
+        (interval->state == STATE_RUNNING ? add_running : add_unknown)(weighing, interval,
+                                                                       character);
+    }
+}
+
+// The wait counts once in each context that it touches.
+static void add_waiting(struct weighing *weighing, const struct wait *wait, unsigned states,
+                        struct stack_context *context) {
+    struct backlog *backlog = backlog_of(weighing, wait->actor);
+    uint32_t stack = weighing->stacks ? stack_store_add_wait(weighing->stacks, wait) : 0;
+    enum stack_origin origin = wait->switched_out ? FROM_SWITCH : FROM_PROC;
+    struct raw_entry *entry = NULL;
+    vector_for_each (stretch, &backlog->waiting) {
+        while (states >> stretch->state & 1 && stretch->span.from < stretch->span.to) {
+            name_id state = context->state;
+            uint32_t cpu = context->cpu;
+            uint64_t time = context->time;
+            uint64_t ns = take_piece(weighing, stretch, context);
+            if (entry && context->state == state && context->cpu == cpu && context->time == time)
+                entry->weight += ns;
+            else
+                entry = time_table_add(&weighing->table, context, stack, origin,
+                                       (struct amount){ns, 1});
+        }
+    }
+}
+
+static void see_wait(void *argument, const struct wait *wait) {
+    struct weighing *weighing = argument;
+    const struct time_question *question = weighing->question;
+    struct backlog *backlog = backlog_of(weighing, wait->actor);
+    const struct character *character = cast_find(&weighing->cast, wait->actor);
+    struct stack_context context = context_of(weighing, character);
+    unsigned states = wait_filter_pick(question->waits, wait);
+    if (question->folds_never_ran && wait->began_before && wait->outlasts && wait->voluntary) {
+        weighing->never_ran += character->passes && backlog->waiting.count &&
+                               states >> backlog->waiting.items[0].state & 1;
+        context.comm = weighing->never_ran_name;
+        context.syscall = context.caller = NAME_NO_GROUP;
+    }
+    if (question->needs & NEED_WAKER)
+        context.waker = cast_name_waker(&weighing->cast, wait);
+    add_waiting(weighing, wait, states, &context);
+    backlog->waiting.count = 0;
+}
+
+static uint32_t identify_stack(void *argument, unsigned worker, const struct sample *sample) {
+    return stack_store_add_sample(((struct weighing *)argument)->stacks, worker, sample);
+}
+
+static void weighing_init(struct weighing *weighing, struct replay *replay,
+                          const struct time_question *question, struct stack_sink sink) {
+    *weighing = (struct weighing){
+        .question = question,
+        .stacks = question->needs & NEED_LEAF ? stack_store_create(replay, question->needs) : NULL,
+        .never_ran_name = catalog_add_name(replay->catalog, "[never ran]"),
+        .start_time = replay_span(replay).from,
+        .slice_ns = question->needs & NEED_TIME ? replay->selection->time_slice_ns : 0};
+    cast_init(&weighing->cast, replay, question->tasks);
+    time_table_init(&weighing->table, weighing->stacks, question->tasks, replay->catalog, sink);
+    for (size_t state = 0; state < STATE_COUNT; state++)
+        weighing->state_names[state] =
+            catalog_add_name(replay->catalog, state_name((enum thread_state)state));
+}
+
+static void weighing_deinit(struct weighing *weighing) {
+    vector_for_each (backlog, &weighing->backlogs) {
+        vector_deinit(&backlog->waiting);
+        vector_deinit(&backlog->running);
+    }
+    vector_deinit(&weighing->backlogs);
+    time_table_deinit(&weighing->table);
+    cast_deinit(&weighing->cast);
+    stack_store_destroy(weighing->stacks);
+}
+
+// Only an event that ticks for as long as a thread runs tells where it ran.
+static struct error *choose_clock(const struct replay *replay, u32_vector *events) {
+    RETURN_IF_ERROR(choose_events(replay, events));
+    name_id clock = NAME_NONE;
+    for (size_t i = 0; i < events->count; i++) {
+        const struct event *event = &replay->trace->events.list.items[i];
+        bool ticks = event_is_clock(event) ||
+                     strstr(catalog_name(replay->catalog, events->items[i]), "cycles");
+        clock = !clock && ticks ? events->items[i] : clock;
+        events->items[i] = events->items[i] == clock ? clock : NAME_NONE;
+    }
+    if (!clock && replay->selection->events.count)
+        return error_wrong_call("--wall takes its stacks from a clock or from cycles, not from %s",
+                                replay->selection->events.items[0]);
+    return NULL;
+}
+
+static void note_missing_callers(const struct replay *replay, const struct time_table *table,
+                                 struct notes *notes) {
+    bool copies_stacks = false;
+    vector_for_each (event, &replay->trace->events.list)
+        copies_stacks |= event->attr.sample_stack_user != 0;
+    if (!copies_stacks && table->callerless_ns > table->all_ns / 100)
+        notes_add(notes,
+                  "%.1f%% of the weight has no caller beyond the C library, for lack of frame "
+                  "pointers; record with --call-graph dwarf,1024",
+                  100.0 * (double)table->callerless_ns / (double)table->all_ns);
+}
+
+struct error *weigh_time(struct replay *replay, const struct time_question *question,
+                         struct stack_sink sink, struct notes *notes, uint64_t *never_ran) {
+    RETURN_IF_ERROR(wait_filter_check(question->waits, replay));
+    AUTO_VECTOR u32_vector clock = {0};
+    if (question->with_running)
+        RETURN_IF_ERROR(choose_clock(replay, &clock));
+    CLEANUP(weighing_deinit) struct weighing weighing;
+    weighing_init(&weighing, replay, question, sink);
+    // A wait is cut at every slice of time, so their number must have a limit.
+    RETURN_IF_ERROR(periods_init(&(struct periods){0}, states_span(replay), weighing.slice_ns));
+    struct observer observer = {.argument = &weighing,
+                                .interval = see_interval,
+                                .wait = see_wait,
+                                .identify_stack = weighing.stacks ? identify_stack : NULL,
+                                .skips_waker_stacks = true,
+                                .sampled_events = question->with_running ? &clock : NULL};
+    RETURN_IF_ERROR(observe_and_note(replay, &observer, &weighing.totals, notes));
+    vector_for_each (backlog, &weighing.backlogs)
+        settle_running(&weighing, backlog, 0);
+    time_table_flush(&weighing.table);
+    if (question->needs & NEED_CALLERS)
+        note_missing_callers(replay, &weighing.table, notes);
+    *never_ran += weighing.never_ran;
+    return NULL;
+}
