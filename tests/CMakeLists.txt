@@ -2,6 +2,8 @@ pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
 
 add_subdirectory(workloads)
 add_subdirectory(support)
+add_executable(make_host bench/make_host.c)
+target_link_libraries(make_host PRIVATE cg_test_support)
 if(CG_FUZZ)
   add_subdirectory(fuzz)
 endif()

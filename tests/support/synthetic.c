@@ -63,11 +63,20 @@ struct synthetic *synthetic_create(const char *path) {
     return trace;
 }
 
-void synthetic_finish(struct synthetic *trace) {
+static void flush_all(struct synthetic *trace) {
     flush(trace, &trace->facts, CGZ_FACTS, CGZ_NO_RING, 1);
     flush(trace, &trace->sideband, CGZ_SIDEBAND, CGZ_NO_RING, 1);
     for (uint32_t cpu = 0; cpu < trace->rings.count; cpu++)
         flush(trace, &trace->rings.items[cpu], CGZ_RECORDS, cpu, 1);
+}
+
+void synthetic_flush(struct synthetic *trace, uint64_t time) {
+    flush_all(trace);
+    write_chunk(trace, (struct cgz_header){.kind = CGZ_FLUSH, .last_time = time}, (struct span){0});
+}
+
+void synthetic_finish(struct synthetic *trace) {
+    flush_all(trace);
     write_chunk(trace, (struct cgz_header){.kind = CGZ_END}, (struct span){0});
     close(trace->writer.fd);
     cgz_packer_deinit(&trace->packer);
@@ -93,6 +102,10 @@ uint32_t synthetic_clock(struct synthetic *trace) {
                                    .sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_PERIOD |
                                                   PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_CGROUP};
     return synthetic_event(trace, "cpu-clock", attr, EVENT_PROFILED);
+}
+
+void synthetic_add_id(struct synthetic *trace, uint32_t event, uint64_t id) {
+    vector_push(&trace->events.list.items[event].ids, id);
 }
 
 void synthetic_group(struct synthetic *trace, uint32_t leader, uint32_t member) {

@@ -31,6 +31,8 @@ struct synthetic_sample {
 };
 
 struct synthetic *synthetic_create(const char *path);
+// Writes out all that was added, and says that every ring is complete up to `time`.
+void synthetic_flush(struct synthetic *trace, uint64_t time);
 // Closes the file and frees the writer.
 void synthetic_finish(struct synthetic *trace);
 
@@ -39,6 +41,7 @@ uint32_t synthetic_event(struct synthetic *trace, const char *name, struct perf_
                          uint32_t flags);
 // A profiled cpu-clock with addresses, periods, call chains and cgroups.
 uint32_t synthetic_clock(struct synthetic *trace);
+void synthetic_add_id(struct synthetic *trace, uint32_t event, uint64_t id);
 void synthetic_group(struct synthetic *trace, uint32_t leader, uint32_t member);
 
 void synthetic_fact(struct synthetic *trace, struct fact fact);
