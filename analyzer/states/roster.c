@@ -4,6 +4,7 @@ struct thread_notes {
     struct member *member;
     const struct fact *found;
     const struct thread *heir;
+    uint64_t replaced; // When another was born with its id, though no exit was recorded; else 0.
     uint32_t older_sibling; // The number, plus one, of one in its process that has no exit either.
 };
 
@@ -49,6 +50,18 @@ static void note_heirs(struct roster *roster) {
     }
 }
 
+// Either its exit was lost, or it was born while /proc was read and is listed twice.
+static void note_replacements(struct roster *roster) {
+    CLEANUP(map_deinit) struct map without_exit = {0}; // By tid: the number, plus one.
+    vector_for_each (item, &roster->replay->history.threads) {
+        const struct thread *thread = *item;
+        uint64_t earlier = map_get(&without_exit, thread->tid);
+        if (earlier)
+            roster->notes[earlier - 1].replaced = thread->born;
+        map_set(&without_exit, thread->tid, thread->exited == UINT64_MAX ? thread->number + 1 : 0);
+    }
+}
+
 void roster_init(struct roster *roster, const struct replay *replay,
                  const struct observer *observer, uint64_t start) {
     *roster = (struct roster){.replay = replay, .observer = observer, .start = start};
@@ -64,6 +77,7 @@ void roster_init(struct roster *roster, const struct replay *replay,
     roster->guesses_kernel_threads = !trace_fact(replay->trace, FACT_START);
     note_thread_facts(roster);
     note_heirs(roster);
+    note_replacements(roster);
 }
 
 void roster_deinit(struct roster *roster) {
@@ -107,7 +121,7 @@ static void start_as_found(const struct roster *roster, struct member *member,
     member->found = found;
     member->actor.cgroup = found->thread.cgroup;
     member->actor.kernel_thread = found->thread.flags & THREAD_KERNEL;
-    if (member->actor.thread->born)
+    if (member->actor.thread->born >= roster->start)
         return;
     member->state = state_of_letter(found->thread.state);
     // It came into the recording later, or is only now known to be there.
@@ -139,6 +153,9 @@ struct member *roster_member_of(struct roster *roster, const struct thread *thre
     member->since = thread->born;
     member->heir = notes->heir;
     member->ends = notes->heir ? notes->heir->born : thread->exited;
+    member->was_replaced = notes->replaced && !notes->heir;
+    if (member->was_replaced)
+        member->ends = notes->replaced;
     if (thread->born)
         member->state = STATE_RUNNABLE;
     bool has_mappings = timeline_latest(&thread->process->layouts);

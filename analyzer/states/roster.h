@@ -22,9 +22,10 @@ struct member {
     struct actor actor;
     struct time_span valid; // When its ids mean it, and its name holds.
     struct global_task *global;
-    bool followed; // It has intervals and waits.
-    bool has_run;  // Some record has shown it on a CPU.
-    uint64_t ends; // UINT64_MAX if it outlives the trace. It may run a little afterwards.
+    bool followed;     // It has intervals and waits.
+    bool has_run;      // Some record has shown it on a CPU.
+    bool was_replaced; // `ends` is the birth of another with its id, and no exit.
+    uint64_t ends;     // UINT64_MAX if it outlives the trace. It may run a little afterwards.
     const struct thread *heir; // What it becomes at `ends`, by calling exec beside the leader.
     const struct fact *found;
 

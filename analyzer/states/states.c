@@ -58,7 +58,7 @@ static void machine_deinit(struct machine *machine) {
 // Whether a thread that no switch has shown would have been shown, had it run.
 static bool is_recorded(const struct machine *machine, const struct member *member) {
     const struct thread *thread = member->actor.thread;
-    if (!thread || machine->roles.coverage.misses_cpus)
+    if (!thread || member->was_replaced || machine->roles.coverage.misses_cpus)
         return false;
     if (member->found)
         return member->found->thread.flags & THREAD_TARGET;
