@@ -4,11 +4,11 @@
 
 #include "formats/byte_order.h"
 #include "formats/cgz.h"
+#include "formats/cgz_gaps.h"
 #include "formats/readers.h"
 #include "formats/record.h"
 #include "src/file.h"
 #include "src/parse.h"
-#include "src/sort.h"
 
 #define SEARCH_STEP (4 * KIB)
 
@@ -17,10 +17,9 @@ struct cgz_reader {
     int fd;
     struct chunk_reader chunks;
     uint64_t next_sequence;
-    uint64_t flushed_until;
     uint64_t unpacked_size; // Of all chunks so far.
     uint64_t held_size;     // Of those that are read into memory, the sideband aside.
-    u64_vector gaps;        // The offsets before which chunks are missing.
+    struct cgz_landmarks landmarks;
     bool ended;
 };
 
@@ -103,7 +102,9 @@ static struct error *take_chunk(struct cgz_reader *reader, const struct cgz_head
     case CGZ_END:
         // Empty, but reading it shows damage wherever in the file it lies.
         trace_read_chunk(reader->trace, chunk, &reader->chunks);
-        reader->flushed_until = header->last_time;
+        if (header->kind == CGZ_FLUSH)
+            vector_push(&reader->landmarks.flushes,
+                        (struct keyed){chunk->offset, header->last_time});
         reader->ended = header->kind == CGZ_END;
         return NULL;
     default:
@@ -144,7 +145,7 @@ static struct error *count_chunk(struct cgz_reader *reader, const struct cgz_hea
 static void follow_sequence(struct cgz_reader *reader, uint64_t sequence, uint64_t offset) {
     struct trace *trace = reader->trace;
     if (sequence > reader->next_sequence) {
-        vector_push(&reader->gaps, offset);
+        vector_push(&reader->landmarks.gaps, offset);
         if (!trace->damage->lines.count)
             notes_add(trace->damage, "%s: chunks are missing before byte %" PRIu64, trace->path,
                       offset);
@@ -179,25 +180,15 @@ static struct error *walk_chunks(struct cgz_reader *reader, struct progress *pro
     return NULL;
 }
 
-static int compare_blob_parts(const void *left, const void *right) {
-    const struct trace_chunk *a = left, *b = right;
-    return a->ring != b->ring ? compare_u64(a->ring, b->ring) : compare_u64(a->offset, b->offset);
-}
-
-// A missing chunk between two parts of a blob may have been another, and what follows it would
-// then lie at the wrong offset and give wrong names.
-static void order_blob_parts(chunk_vector *parts, const u64_vector *gaps) {
-    vector_sort(parts, compare_blob_parts);
-    size_t kept = 0;
-    for (size_t first = 0, end = 0; first < parts->count; first = end) {
-        while (end < parts->count && parts->items[end].ring == parts->items[first].ring)
-            end++;
-        if (vector_count_up_to(gaps, parts->items[first].offset) ==
-            vector_count_up_to(gaps, parts->items[end - 1].offset))
-            for (size_t i = first; i < end; i++)
-                parts->items[kept++] = parts->items[i];
-    }
-    parts->count = kept;
+static void note_missing_end(struct cgz_reader *reader) {
+    struct trace *trace = reader->trace;
+    struct cgz_landmarks *landmarks = &reader->landmarks;
+    trace->complete_until = landmarks->flushes.count ? vector_last(&landmarks->flushes)->value : 0;
+    vector_push(&landmarks->gaps, trace->file_size);
+    notes_add(trace->damage,
+              "%s: the trace has no end: the recorder was killed or still runs, or the file was "
+              "cut short",
+              trace->path);
 }
 
 struct error *cgz_read(struct trace *trace, int fd, const struct workers *workers) {
@@ -205,19 +196,14 @@ struct error *cgz_read(struct trace *trace, int fd, const struct workers *worker
     trace->format = "cgz";
     trace->times_known = true;
     struct error *error = walk_chunks(&reader, workers->progress);
-    order_blob_parts(&trace->blob_parts, &reader.gaps);
+    if (!reader.ended)
+        note_missing_end(&reader);
+    cgz_add_stand_ins(&trace->chunks, &reader.landmarks);
+    cgz_order_blob_parts(&trace->blob_parts, &reader.landmarks);
     chunk_reader_deinit(&reader.chunks);
-    vector_deinit(&reader.gaps);
-    if (error)
-        return error;
-    if (!trace->events.list.count)
+    vector_deinit(&reader.landmarks.gaps);
+    vector_deinit(&reader.landmarks.flushes);
+    if (!error && !trace->events.list.count)
         return error_create("its list of events is damaged or cut off, so no record can be read");
-    if (!reader.ended) {
-        trace->complete_until = reader.flushed_until;
-        notes_add(trace->damage,
-                  "%s: the trace has no end: the recorder was killed or still runs, or the file "
-                  "was cut short",
-                  trace->path);
-    }
-    return NULL;
+    return error;
 }

@@ -80,7 +80,8 @@ static bool append_chunk(const struct trace *trace, const struct trace_chunk *ch
 struct span trace_read_chunk(const struct trace *trace, const struct trace_chunk *chunk,
                              struct chunk_reader *reader) {
     reader->contents.size = 0;
-    append_chunk(trace, chunk, reader, &reader->contents);
+    if (!chunk->missing)
+        append_chunk(trace, chunk, reader, &reader->contents);
     return buffer_span(&reader->contents);
 }
 
@@ -113,6 +114,12 @@ bool trace_read_blob(const struct trace *trace, uint64_t blob, struct buffer *co
         if (!append_chunk(trace, &parts->items[next], &reader, contents))
             return false;
     return next > first;
+}
+
+void trace_check_blobs(const struct trace *trace) {
+    CLEANUP(chunk_reader_deinit) struct chunk_reader reader = {0};
+    vector_for_each (part, &trace->blob_parts)
+        trace_read_chunk(trace, part, &reader);
 }
 
 void trace_note_broken_record(const struct trace *trace) {

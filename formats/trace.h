@@ -20,6 +20,7 @@ struct trace_chunk {
     uint64_t first_time;
     uint64_t last_time;
     bool lossless; // trace_find_times has read it, and met no LOST record.
+    bool missing;  // It stands in for records that the file lacks, and reads as a damaged one.
 };
 
 typedef VECTOR(struct trace_chunk) chunk_vector;
@@ -71,6 +72,8 @@ struct span trace_read_records(const struct trace *trace, size_t index,
                                struct chunk_reader *reader);
 // Appends a blob that a file fact names. False if it is absent or damaged.
 MUST_CHECK bool trace_read_blob(const struct trace *trace, uint64_t blob, struct buffer *contents);
+// Reads them all, so that any damage is noted.
+void trace_check_blobs(const struct trace *trace);
 // For whoever decodes a chunk and meets a record that makes no sense.
 void trace_note_broken_record(const struct trace *trace);
 

@@ -116,12 +116,13 @@ uint32_t intern(struct interner *interner, const void *key, size_t size, bool *i
     if (shard->count * 4 >= shard->capacity * 3)
         grow(shard);
     struct slot *slot = probe(shard, hash, key, size);
+    struct item *item = slot->item;
     if (is_new)
-        *is_new = !slot->item;
-    if (!slot->item) {
+        *is_new = !item;
+    if (!item) {
         uint8_t *payload =
             arena_allocate(&shard->items, interner->payload_size + sizeof(struct item) + size + 1);
-        struct item *item = (struct item *)(payload + interner->payload_size);
+        item = (struct item *)(payload + interner->payload_size);
         item->id = atomic_fetch_add_explicit(&interner->count, 1, memory_order_relaxed);
         item->size = (uint32_t)size;
         memcpy(item->key, key, size);
@@ -129,9 +130,8 @@ uint32_t intern(struct interner *interner, const void *key, size_t size, bool *i
         *slot = (struct slot){hash, item};
         shard->count++;
     }
-    uint32_t id = slot->item->id;
     pthread_mutex_unlock(&shard->lock);
-    return id;
+    return item->id;
 }
 
 struct span interned_key(const struct interner *interner, uint32_t id) {

@@ -7,7 +7,7 @@ struct time_span replay_span(struct replay *replay) {
     trace_find_times(trace, replay->workers);
     struct time_span span = {UINT64_MAX, 0};
     vector_for_each (chunk, &trace->chunks) {
-        if (chunk->last_time) {
+        if (chunk->last_time && !chunk->missing) {
             span.from = min_u64(span.from, chunk->first_time);
             span.to = max_u64(span.to, chunk->last_time);
         }

@@ -71,13 +71,17 @@ struct error *analysis_close_output(struct analysis *analysis) {
     return error;
 }
 
-bool analysis_print_notes(const struct analysis *analysis) {
+bool analysis_print_damage(const struct analysis *analysis) {
     bool damaged = false;
     vector_for_each (replay, &analysis->replays) {
         notes_print((*replay)->trace->damage);
-        notes_print((*replay)->trace->notes);
         damaged |= (*replay)->trace->damage->lines.count > 0;
     }
-    notes_print(&analysis->notes);
     return damaged;
+}
+
+void analysis_print_notes(const struct analysis *analysis) {
+    vector_for_each (replay, &analysis->replays)
+        notes_print((*replay)->trace->notes);
+    notes_print(&analysis->notes);
 }

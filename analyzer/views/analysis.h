@@ -23,5 +23,6 @@ MUST_CHECK struct error *analysis_open_output(struct analysis *analysis, struct 
 // Ends the output and the progress bar.
 MUST_CHECK struct error *analysis_close_output(struct analysis *analysis);
 
-// Prints all notes, and returns whether some trace could be read only in part.
-bool analysis_print_notes(const struct analysis *analysis);
+// Returns whether some trace could be read only in part.
+bool analysis_print_damage(const struct analysis *analysis);
+void analysis_print_notes(const struct analysis *analysis);

@@ -61,6 +61,7 @@ struct error *show_info(struct analysis *analysis) {
     const struct trace *trace = replay->trace;
     CLEANUP(census_deinit) struct census census = {0};
     RETURN_IF_ERROR(weigh_samples(replay, 0, NULL, &census));
+    trace_check_blobs(trace);
     census_note_gaps(&census, replay, &analysis->notes);
     struct time_span span = census_span(&census, replay);
     char start[WALL_CLOCK_TEXT_SIZE] = "";

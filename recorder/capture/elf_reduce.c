@@ -210,9 +210,9 @@ static struct error *reduce_image(const struct elf_image *image, bool keep_unwin
     reduce_dynamic_symbols(&reduction);
     append_file_and_program_headers(image, out);
     AUTO_VECTOR VECTOR(GElf_Shdr) headers = {0};
-    vector_for_each (section, &image->sections)
-        vector_push(&headers, append_section(&reduction, section));
-    headers.items[0] = (GElf_Shdr){0};
+    vector_push(&headers, (GElf_Shdr){0});
+    for (size_t i = 1; i < image->sections.count; i++)
+        vector_push(&headers, append_section(&reduction, &image->sections.items[i]));
     if (!keep_unwind_tables)
         vector_push(&headers, append_function_bounds(&reduction));
     point_header_at_tables(&reduction, headers.count);

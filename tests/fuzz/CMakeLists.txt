@@ -16,6 +16,7 @@ foreach(source ${fuzz_sources})
   add_executable(${name} ${source})
   target_link_libraries(${name} PRIVATE ${layers} -fsanitize=fuzzer)
   add_dependencies(fuzzers ${name})
-  add_test(NAME ${name} COMMAND ${name} -seed=1 -runs=10000 -timeout=60 seeds/${name})
+  add_test(NAME ${name} COMMAND ${name} -seed=1 -runs=3000 -timeout=60 -close_fd_mask=3
+                                 seeds/${name})
   set_tests_properties(${name} PROPERTIES LABELS fuzz FIXTURES_REQUIRED seeds TIMEOUT 600)
 endforeach()

@@ -2,8 +2,10 @@
 #include "analyzer/symbols/origin.h"
 #include "formats/little_endian.h"
 #include "tests/support/example_cgz.h"
+#include "tests/support/host.h"
 #include "tests/support/lookups.h"
 #include "tests/support/trace_checks.h"
+#include "tests/support/view_calls.h"
 
 static void save_seed(const char *fuzzer, unsigned number, const struct buffer *bytes) {
     AUTO_FREE char *path = string_format("seeds/fuzz_%s/%u", fuzzer, number);
@@ -80,7 +82,42 @@ static void save_names_seeds(void) {
     save_seed("names", 100, &dump);
 }
 
+// The first byte picks the call.
+static void save_views_seeds(void) {
+    write_host("host.cgz", &(struct host_shape){2, 8, 5, {1, 8, 4}, 6, 3});
+    AUTO_BUFFER host = {0};
+    buffer_append_char(&host, 0);
+    unpack_chunks(span_of_file("host.cgz"), &host);
+    AUTO_BUFFER example = {0};
+    example_perf_data((struct example_form){2}, &example);
+    AUTO_BUFFER perf_data = {0};
+    buffer_append_char(&perf_data, 0);
+    buffer_append(&perf_data, example.bytes, example.size);
+    for (unsigned call = 0; call < view_calls()->count; call++) {
+        host.bytes[0] = perf_data.bytes[0] = (uint8_t)call;
+        save_seed("views", 2 * call, &host);
+        save_seed("views", 2 * call + 1, &perf_data);
+    }
+}
+
+static void save_command_line_seed(unsigned number, const char *call) {
+    AUTO_BUFFER lines = {0};
+    for (; *call; call++)
+        buffer_append(&lines, *call == ' ' ? "\n" : call, 1);
+    save_seed("command_line", number, &lines);
+}
+
+static void save_command_line_seeds(void) {
+    for (unsigned i = 0; i < view_calls()->count; i++)
+        save_command_line_seed(i, view_calls()->items[i]);
+    save_command_line_seed(1000, "--time 2030-01-31T12:00:05.25+01:00,1900000000.5 -C 0,2-3");
+    save_command_line_seed(1001, "-p 1,2 -G /a/b --symbols f<a,b>,g --percent-limit 1.5% -m 5ms");
+}
+
 int main(void) {
+    save_views_seeds();
+    save_command_line_seeds();
+    save_bytes("seeds/fuzz_unwind/vdso", running_vdso());
     save_names_seeds();
     save_bytes("seeds/fuzz_elf/vdso", running_vdso());
     save_bytes("seeds/fuzz_elf/program", span_of_file("/bin/true"));

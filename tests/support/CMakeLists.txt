@@ -1,4 +1,4 @@
-cg_layer(cg_test_support cg_symbols PkgConfig::CMOCKA)
+cg_layer(cg_test_support cg_analyzer PkgConfig::CMOCKA)
 target_compile_definitions(cg_test_support PUBLIC
   SOURCE_DIR="${PROJECT_SOURCE_DIR}" BUILD_DIR="${PROJECT_BINARY_DIR}")
 # cmocka passes every test a state that ours do not use.

@@ -2,6 +2,7 @@
 
 #include <sys/mman.h>
 #include <unistd.h>
+#include <zstd.h>
 
 #include "formats/facts.h"
 #include "formats/little_endian.h"
@@ -12,7 +13,8 @@ void list_chunk(struct buffer *list, struct cgz_header header, struct span paylo
         list, (uint8_t[]){(uint8_t)header.kind, (uint8_t)header.flags, (uint8_t)header.sequence},
         3);
     append_le32(list, header.ring);
-    append_le16(list, (uint16_t)header.last_time);
+    append_le64(list, header.first_time);
+    append_le64(list, header.last_time);
     append_le32(list, (uint32_t)payload.size);
     buffer_append(list, payload.bytes, payload.size);
 }
@@ -27,7 +29,8 @@ void pack_chunks(struct span list, struct buffer *file) {
         chunk.header.flags = cursor_u8(&cursor);
         writer.chunks += cursor_u8(&cursor);
         chunk.header.ring = cursor_u32(&cursor);
-        chunk.header.last_time = cursor_u16(&cursor);
+        chunk.header.first_time = cursor_u64(&cursor);
+        chunk.header.last_time = cursor_u64(&cursor);
         uint32_t size = cursor_u32(&cursor);
         if (cgz_pack(&packer, cursor_take(&cursor, min_u64(size, cursor.left)), &chunk) ||
             cgz_write(&writer, &chunk))
@@ -37,6 +40,20 @@ void pack_chunks(struct span list, struct buffer *file) {
     file->size = 0;
     if (lseek(fd, 0, SEEK_SET) || !read_to_end(fd, SIZE_MAX, file))
         abort();
+}
+
+void unpack_chunks(struct span file, struct buffer *list) {
+    struct cgz_header header;
+    for (struct cursor cursor = cursor_over(file); cursor.left >= CGZ_HEADER_SIZE;) {
+        if (!cgz_header_decode(cursor_take(&cursor, CGZ_HEADER_SIZE).bytes, &header))
+            abort();
+        struct span frame = cursor_take(&cursor, header.packed_size);
+        AUTO_FREE uint8_t *payload = reallocate(NULL, header.size, 1);
+        if (ZSTD_decompress(payload, header.size, frame.bytes, frame.size) != header.size)
+            abort();
+        header.sequence = 0;
+        list_chunk(list, header, (struct span){payload, header.size});
+    }
 }
 
 static void list_emitted(struct buffer *list, uint16_t kind, uint32_t ring,

@@ -5,11 +5,13 @@
 #include "formats/cgz.h"
 #include "tests/support/example_perf_data.h"
 
-// Keeps the header's kind, flags, ring and last time. Its sequence says how many chunks are
+// Keeps the header's kind, flags, ring and times. Its sequence says how many chunks are
 // missing before this one.
 void list_chunk(struct buffer *list, struct cgz_header header, struct span payload);
 // Any bytes are a list.
 void pack_chunks(struct span list, struct buffer *file);
+// Appends the chunks of a sound file.
+void unpack_chunks(struct span file, struct buffer *list);
 
 // Lists the records of example_perf_data, with a flush after every second sample, a property, and
 // a blob in two parts. The end chunk is left out if the form says killed.

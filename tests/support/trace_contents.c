@@ -64,10 +64,19 @@ struct trace_contents read_contents(const struct trace *trace) {
     return contents;
 }
 
-struct error *open_bytes(struct span bytes, unsigned workers, struct trace **trace) {
-    AUTO_CLOSE int fd = memfd_create("trace", MFD_CLOEXEC);
-    if (!write_fully(fd, bytes.bytes, bytes.size))
+int memory_file(struct span contents) {
+    int fd = memfd_create("test", MFD_CLOEXEC);
+    if (fd < 0 || !write_fully(fd, contents.bytes, contents.size))
         abort();
-    AUTO_FREE char *path = string_format("/proc/self/fd/%d", fd);
+    return fd;
+}
+
+char *descriptor_path(int fd) {
+    return string_format("/proc/self/fd/%d", fd);
+}
+
+struct error *open_bytes(struct span bytes, unsigned workers, struct trace **trace) {
+    AUTO_CLOSE int fd = memory_file(bytes);
+    AUTO_FREE char *path = descriptor_path(fd);
     return trace_open(path, &(struct workers){workers}, trace);
 }

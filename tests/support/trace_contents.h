@@ -19,3 +19,7 @@ struct trace_contents read_contents(const struct trace *trace);
 
 // Opens a trace that is in memory.
 MUST_CHECK struct error *open_bytes(struct span bytes, unsigned workers, struct trace **trace);
+
+// The caller closes the first result, and frees the second.
+int memory_file(struct span contents);
+char *descriptor_path(int fd);
