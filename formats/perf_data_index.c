@@ -14,6 +14,8 @@
 #define SEGMENT_SIZE (4 * MIB)
 #define CHUNK_SIZE (256 * KIB) // Small enough to be still in the cache when it is decoded.
 #define WINDOW_SIZE (256 * KIB)
+#define PEEK_SIZE 512
+#define LARGE_SAMPLE_SIZE (4 * KIB)
 #define MAX_RECORD_SIZE (64 * KIB)
 #define MAX_MESSAGE_SIZE 512
 #define TYPES_PER_RANGE 256 // Far more than the kernel and perf, or simpleperf, have defined.
@@ -29,6 +31,7 @@ struct window {
     uint8_t *bytes;
     uint64_t from;
     uint64_t to;
+    bool peeks; // The last sample was large, so that reading only headers is cheaper.
     int error_number;
 };
 
@@ -74,7 +77,8 @@ static struct span view(const struct indexer *indexer, struct window *window, ui
         if (!window->bytes)
             window->bytes = reallocate(NULL, WINDOW_SIZE, 1);
         window->from = offset;
-        window->to = min_u64(offset + WINDOW_SIZE, indexer->to);
+        bool peeks = window->peeks && size <= PEEK_SIZE;
+        window->to = min_u64(offset + (peeks ? PEEK_SIZE : WINDOW_SIZE), indexer->to);
         if (!read_fully_at(indexer->fd, window->bytes, window->to - offset, offset)) {
             window->error_number = errno;
             memset(window->bytes, 0, WINDOW_SIZE);
@@ -190,6 +194,8 @@ static void recover(const struct indexer *indexer, struct window *window, struct
 static void take_record(const struct indexer *indexer, struct window *window,
                         struct segment *segment, struct header header) {
     uint64_t offset = segment->next;
+    if (header.type == PERF_RECORD_SAMPLE)
+        window->peeks = header.size >= LARGE_SAMPLE_SIZE;
     if (record_is_sideband(header.type)) {
         buffer_append(&segment->sideband, view(indexer, window, offset, header.size).bytes,
                       header.size);

@@ -32,7 +32,8 @@ void dwarf_file_release_descriptor(struct dwarf_file *file) {
     }
 }
 
-const char *section_name(Elf *elf, Elf_Scn *section, GElf_Shdr *header) {
+// Also reads the header. "" if either is damaged.
+static const char *section_name(Elf *elf, Elf_Scn *section, GElf_Shdr *header) {
     size_t names;
     const char *name = gelf_getshdr(section, header) && elf_getshdrstrndx(elf, &names) == 0
                            ? elf_strptr(elf, names, header->sh_name)

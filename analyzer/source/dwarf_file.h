@@ -27,6 +27,3 @@ Dwarf *dwarf_file_load(struct dwarf_file *file, enum dwarf_part part);
 // A trace can name more files than a process may have open. DWARF_SOURCE must be loaded before:
 // libdw learns from the descriptor where to look for split DWARF.
 void dwarf_file_release_descriptor(struct dwarf_file *file);
-
-// Also reads the header. "" if either is damaged.
-const char *section_name(Elf *elf, Elf_Scn *section, GElf_Shdr *header);

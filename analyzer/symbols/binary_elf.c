@@ -20,10 +20,27 @@ static bool has_debug_info(const struct elf_source *source) {
            elf_image_section(&source->image, ".zdebug_info");
 }
 
+static bool index_follows_frames(const struct elf_source *source) {
+    const struct elf_section *frames = elf_image_section(&source->image, ".eh_frame");
+    const struct elf_section *index = elf_image_section(&source->image, ".eh_frame_hdr");
+    return frames && index && index > frames;
+}
+
+// libdw overlooks an index that is listed after its .eh_frame, as gold does, and then reads every
+// entry. The two headers change places in this handle only.
+static void put_index_first(const struct elf_image *image, Elf *elf) {
+    const struct elf_section *pair[] = {elf_image_section(image, ".eh_frame"),
+                                        elf_image_section(image, ".eh_frame_hdr")};
+    for (size_t i = 0; i < ARRAY_SIZE(pair); i++) {
+        GElf_Shdr other = pair[!i]->header;
+        gelf_update_shdr(elf_getscn(elf, (size_t)(pair[i] - image->sections.items)), &other);
+    }
+}
+
 static void open_in_memory(const struct elf_source *source, struct elf_file *file) {
     struct span bytes = source->image.bytes;
-    // When libdw expands a compressed section, it rewrites the section's header.
-    if (has_debug_frame(source) || has_debug_info(source))
+    // Section headers are rewritten for these, as when a compressed section is expanded.
+    if (has_debug_frame(source) || has_debug_info(source) || index_follows_frames(source))
         file->copy = memcpy(reallocate(NULL, bytes.size, 1), bytes.bytes, bytes.size);
     file->elf = elf_memory(file->copy ? file->copy : (void *)bytes.bytes, bytes.size);
 }
@@ -55,6 +72,8 @@ bool binary_open_elf(struct binary *binary, enum elf_use use, struct elf_file *f
         open_in_memory(source, file);
     if (!file->elf)
         elf_file_deinit(file);
+    else if (index_follows_frames(source))
+        put_index_first(&source->image, file->elf);
     return file->elf;
 }
 

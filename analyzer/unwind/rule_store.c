@@ -1,9 +1,7 @@
 #include "analyzer/unwind/rule_store.h"
 
-#include <stdatomic.h>
-
 #include "analyzer/symbols/binary_elf.h"
-#include "analyzer/unwind/tables.h"
+#include "analyzer/symbols/once.h"
 #include "src/intern.h"
 
 #define FIRST_CAPACITY 64
@@ -22,9 +20,10 @@ struct table {
 
 struct binary_rules {
     _Atomic(struct table *) table;
-    pthread_mutex_t lock; // For all changes.
-    size_t count;
+    struct once opened;
     struct unwind_tables *tables;
+    pthread_mutex_t lock; // For adding to the table.
+    size_t count;
 };
 
 struct rule_store {
@@ -41,7 +40,7 @@ struct rule_store *rule_store_create(const struct binaries *binaries) {
     store->distinct_rules = interner_create(0);
     store->count = count;
     for (uint32_t i = 0; i < count; i++)
-        pthread_mutex_init(&store->binaries[i].lock, NULL);
+        store->binaries[i].lock = (pthread_mutex_t)PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP;
     return store;
 }
 
@@ -89,32 +88,44 @@ static struct table *grown(struct table *old) {
     return table;
 }
 
+// Another thread may have added it meanwhile, and then added the same.
 static void add(struct binary_rules *rules, uint64_t key, const struct rule *rule) {
+    pthread_mutex_lock(&rules->lock);
     if (!rules->table || rules->count * 2 >= rules->table->capacity)
         rules->table = grown(rules->table);
     insert(rules->table, key, rule);
     rules->count++;
+    pthread_mutex_unlock(&rules->lock);
 }
 
-const struct rule *rule_store_find(struct rule_store *store, const struct machine *machine,
-                                   struct binary *binary, uint64_t offset) {
+void rule_reader_deinit(struct rule_reader *reader) {
+    vector_for_each (table_reader, &reader->by_binary)
+        table_reader_deinit(table_reader);
+    vector_deinit(&reader->by_binary);
+    buffer_deinit(&reader->rule);
+}
+
+const struct rule *rule_store_find(struct rule_store *store, struct rule_reader *reader,
+                                   const struct machine *machine, struct binary *binary,
+                                   uint64_t offset) {
     if (binary_is_jit(binary))
         return &JIT_RULE;
-    struct binary_rules *rules = &store->binaries[binary_number(binary)];
+    uint32_t number = binary_number(binary);
+    struct binary_rules *rules = &store->binaries[number];
     // One trace can hold processes of both word sizes.
     uint64_t key = offset << 1 | (machine->word_size == 4);
     const struct rule *rule = search(rules, key);
     if (rule)
         return rule;
-    pthread_mutex_lock(&rules->lock);
-    if (!(rule = search(rules, key))) {
-        if (!rules->tables)
-            rules->tables = unwind_tables_create(binary);
-        struct span read = unwind_tables_read(rules->tables, machine, offset);
-        uint32_t id = intern(store->distinct_rules, read.bytes, read.size, NULL);
-        rule = (const struct rule *)interned_key(store->distinct_rules, id).bytes;
-        add(rules, key, rule);
+    if (once_begin(&rules->opened)) {
+        rules->tables = unwind_tables_create(binary);
+        once_end(&rules->opened);
     }
-    pthread_mutex_unlock(&rules->lock);
+    vector_cover(&reader->by_binary, number);
+    unwind_tables_read(rules->tables, &reader->by_binary.items[number], machine, offset,
+                       &reader->rule);
+    uint32_t id = intern(store->distinct_rules, reader->rule.bytes, reader->rule.size, NULL);
+    rule = (const struct rule *)interned_key(store->distinct_rules, id).bytes;
+    add(rules, key, rule);
     return rule;
 }

@@ -1,81 +1,124 @@
 #include "analyzer/unwind/tables.h"
 
-#include <gelf.h>
-
 #include "analyzer/source/dwarf_file.h"
 #include "analyzer/unwind/compile.h"
+#include "formats/elf_image.h"
 #include "src/parse.h"
 
 // Linkers make at most .plt, .plt.got, .plt.sec and .iplt.
 #define MAX_STUB_SECTIONS 4
+// A handle keeps each function that it meets in a tree, which soon is slower than the file's index.
+#define USES_OF_A_HANDLE 32
 
 struct unwind_tables {
     struct binary *binary;
-    struct dwarf_file file;
-    uint16_t elf_machine;
-    Dwarf_CFI *eh_frame;
+    uint16_t elf_machine; // EM_NONE if it has no tables.
+    bool is_indexed;      // .eh_frame can be searched without reading it all.
     bool has_debug_frame;
-    Dwarf_CFI *debug_frame; // Opened on demand, since it may have to be decompressed.
     GElf_Shdr stubs[MAX_STUB_SECTIONS];
     size_t stub_count;
-    struct buffer rule;
+
+    pthread_mutex_t lock; // For the rest.
+    struct dwarf_file file;
+    Dwarf_CFI *unindexed;
+    bool loaded_debug_frame; // On demand, since it may have to be decompressed.
 };
 
 static void survey_sections(struct unwind_tables *tables) {
-    Elf *elf = tables->file.source.elf;
-    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
-        GElf_Shdr header;
-        const char *name = section_name(elf, section, &header);
-        tables->has_debug_frame |= has_suffix(name, "debug_frame") && header.sh_type != SHT_NOBITS;
-        if ((has_prefix(name, ".plt") || strcmp(name, ".iplt") == 0) &&
-            tables->stub_count < MAX_STUB_SECTIONS)
-            tables->stubs[tables->stub_count++] = header;
+    struct span bytes;
+    bytes.bytes = (const uint8_t *)elf_rawfile(tables->file.source.elf, &bytes.size);
+    struct elf_image image;
+    if (!elf_image_init(&image, bytes))
+        return;
+    struct eh_frame frame = elf_image_eh_frame(&image);
+    tables->is_indexed =
+        frame.entries.size && eh_frame_indexed_vaddr(&frame) == frame.entries_vaddr;
+    vector_for_each (section, &image.sections) {
+        tables->has_debug_frame |=
+            section->contents.size && has_suffix(section->name, "debug_frame");
+        if (elf_section_is_plt(section) && tables->stub_count < MAX_STUB_SECTIONS)
+            tables->stubs[tables->stub_count++] = section->header;
     }
+    if (frame.entries.size || tables->has_debug_frame)
+        tables->elf_machine = image.header.e_machine;
+    elf_image_deinit(&image);
 }
 
 struct unwind_tables *unwind_tables_create(struct binary *binary) {
     struct unwind_tables *tables = allocate_zeroed(1, sizeof *tables);
     tables->binary = binary;
+    pthread_mutex_init(&tables->lock, NULL);
     struct elf_file source;
     if (!binary_open_elf(binary, ELF_FOR_UNWINDING, &source))
         return tables;
     dwarf_file_init(&tables->file, source);
     dwarf_file_release_descriptor(&tables->file);
-    GElf_Ehdr header;
-    if (gelf_getehdr(source.elf, &header))
-        tables->elf_machine = header.e_machine;
-    tables->eh_frame = dwarf_getcfi_elf(source.elf);
     survey_sections(tables);
+    if (!tables->is_indexed)
+        tables->unindexed = dwarf_getcfi_elf(source.elf);
     return tables;
 }
 
 void unwind_tables_destroy(struct unwind_tables *tables) {
     if (!tables)
         return;
-    dwarf_cfi_end(tables->eh_frame);
+    dwarf_cfi_end(tables->unindexed);
     dwarf_file_deinit(&tables->file);
-    buffer_deinit(&tables->rule);
     free(tables);
 }
 
-// NULL if the tables do not cover it. The caller frees it.
-static Dwarf_Frame *find_row(struct unwind_tables *tables, uint64_t vaddr) {
-    Dwarf_Frame *row;
-    if (tables->eh_frame && dwarf_cfi_addrframe(tables->eh_frame, vaddr, &row) == 0)
-        return row;
-    if (tables->has_debug_frame && !tables->debug_frame) {
-        tables->debug_frame = dwarf_getcfi(dwarf_file_load(&tables->file, DWARF_CALL_FRAMES));
-        tables->has_debug_frame = tables->debug_frame != NULL;
-    }
-    if (tables->debug_frame && dwarf_cfi_addrframe(tables->debug_frame, vaddr, &row) == 0)
-        return row;
-    return NULL;
+void table_reader_deinit(struct table_reader *reader) {
+    dwarf_cfi_end(reader->eh_frame);
 }
 
-static bool is_stub(const struct unwind_tables *tables, uint64_t vaddr) {
-    for (size_t i = 0; i < tables->stub_count; i++)
-        if (vaddr - tables->stubs[i].sh_addr < tables->stubs[i].sh_size)
+// Each of these returns false if it has no rule for the address. `handle` may be NULL.
+static bool read_row(Dwarf_CFI *handle, const struct machine *machine, uint64_t vaddr,
+                     struct buffer *rule) {
+    Dwarf_Frame *row;
+    if (dwarf_cfi_addrframe(handle, vaddr, &row) != 0)
+        return false;
+    compile_row(machine, row, rule);
+    free(row);
+    return true;
+}
+
+static bool read_indexed(struct unwind_tables *tables, struct table_reader *reader,
+                         const struct machine *machine, uint64_t vaddr, struct buffer *rule) {
+    if (!tables->is_indexed)
+        return false;
+    if (!reader->uses_left) {
+        dwarf_cfi_end(reader->eh_frame);
+        pthread_mutex_lock(&tables->lock);
+        *reader =
+            (struct table_reader){dwarf_getcfi_elf(tables->file.source.elf), USES_OF_A_HANDLE};
+        pthread_mutex_unlock(&tables->lock);
+    }
+    reader->uses_left--;
+    return read_row(reader->eh_frame, machine, vaddr, rule);
+}
+
+static bool read_unindexed(struct unwind_tables *tables, const struct machine *machine,
+                           uint64_t vaddr, struct buffer *rule) {
+    pthread_mutex_lock(&tables->lock);
+    bool found = read_row(tables->unindexed, machine, vaddr, rule);
+    if (!found && tables->has_debug_frame) {
+        if (!tables->loaded_debug_frame)
+            dwarf_file_load(&tables->file, DWARF_CALL_FRAMES);
+        tables->loaded_debug_frame = true;
+        found = read_row(dwarf_getcfi(tables->file.dwarf), machine, vaddr, rule);
+    }
+    pthread_mutex_unlock(&tables->lock);
+    return found;
+}
+
+static bool read_stub(const struct unwind_tables *tables, const struct machine *machine,
+                      uint64_t vaddr, struct buffer *rule) {
+    for (size_t i = 0; i < tables->stub_count; i++) {
+        if (vaddr - tables->stubs[i].sh_addr < tables->stubs[i].sh_size) {
+            compile_stub(machine, rule);
             return true;
+        }
+    }
     return false;
 }
 
@@ -87,21 +130,16 @@ static bool is_aarch64_sigreturn(struct binary *binary, uint64_t offset) {
            strcmp(function.name, "__kernel_rt_sigreturn") == 0;
 }
 
-struct span unwind_tables_read(struct unwind_tables *tables, const struct machine *machine,
-                               uint64_t offset) {
+void unwind_tables_read(struct unwind_tables *tables, struct table_reader *reader,
+                        const struct machine *machine, uint64_t offset, struct buffer *rule) {
     uint64_t vaddr;
-    bool is_usable = tables->elf_machine == machine->elf_machine &&
-                     binary_offset_to_vaddr(tables->binary, offset, &vaddr);
-    AUTO_FREE Dwarf_Frame *row = is_usable ? find_row(tables, vaddr) : NULL;
     if (machine->elf_machine == EM_AARCH64 && is_aarch64_sigreturn(tables->binary, offset))
-        compile_aarch64_sigreturn(machine, &tables->rule);
-    else if (row)
-        compile_row(machine, row, &tables->rule);
-    else if (is_usable && is_stub(tables, vaddr))
-        compile_stub(machine, &tables->rule);
-    else
-        compile_kind(is_usable && (tables->eh_frame || tables->debug_frame) ? RULE_UNCOVERED
-                                                                            : RULE_NO_TABLES,
-                     &tables->rule);
-    return buffer_span(&tables->rule);
+        compile_aarch64_sigreturn(machine, rule);
+    else if (tables->elf_machine != machine->elf_machine ||
+             !binary_offset_to_vaddr(tables->binary, offset, &vaddr))
+        compile_kind(RULE_NO_TABLES, rule);
+    else if (!read_indexed(tables, reader, machine, vaddr, rule) &&
+             !read_unindexed(tables, machine, vaddr, rule) &&
+             !read_stub(tables, machine, vaddr, rule))
+        compile_kind(RULE_UNCOVERED, rule);
 }

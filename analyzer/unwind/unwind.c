@@ -25,6 +25,7 @@ struct recent_rule {
 struct unwinder {
     struct unwind_rules *rules;
     const struct machine *machines[PERF_SAMPLE_REGS_ABI_64 + 1];
+    struct rule_reader reader;
     u64_vector chain;
     struct stack_extents extents;
 
@@ -69,6 +70,7 @@ void unwinder_destroy(struct unwinder *unwinder) {
     stack_extents_merge(&unwinder->rules->extents, &unwinder->extents);
     pthread_mutex_unlock(&unwinder->rules->lock);
     stack_extents_deinit(&unwinder->extents);
+    rule_reader_deinit(&unwinder->reader);
     vector_deinit(&unwinder->chain);
     free(unwinder);
 }
@@ -100,8 +102,8 @@ static inline const struct rule *rule_at(struct unwinder *unwinder, uint64_t add
     struct placement place = placement_at(unwinder, address);
     *recent = (struct recent_rule){layout, address};
     if (place.binary)
-        recent->rule =
-            rule_store_find(unwinder->rules->store, machine, place.binary, address - place.bias);
+        recent->rule = rule_store_find(unwinder->rules->store, &unwinder->reader, machine,
+                                       place.binary, address - place.bias);
     return recent->rule;
 }
 
