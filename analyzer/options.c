@@ -9,8 +9,9 @@
 #define ALL_SETTINGS 0
 
 static const char *const format_names[] = {
-    [FORMAT_TEXT] = "text",     [FORMAT_CSV] = "csv",     [FORMAT_JSON] = "json",
-    [FORMAT_FOLDED] = "folded", [FORMAT_PPROF] = "pprof", [FORMAT_TIMELINE] = "timeline",
+    [FORMAT_TEXT] = "text",         [FORMAT_CSV] = "csv",   [FORMAT_JSON] = "json",
+    [FORMAT_FOLDED] = "folded",     [FORMAT_HTML] = "html", [FORMAT_PPROF] = "pprof",
+    [FORMAT_TIMELINE] = "timeline",
 };
 
 static const char *const percentage_names[] = {"absolute", "relative"};

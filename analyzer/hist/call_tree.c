@@ -172,3 +172,20 @@ void call_tree_list_paths(const struct tree_rules *rules, const struct call_node
     for (size_t i = 0; i < found.count; i++)
         vector_push(paths, found.items[order[i].value]);
 }
+
+void chains_prune(const struct tree_rules *rules, uint64_t total, chain_vector *chains) {
+    struct graph_options options = *rules->options;
+    if (options.mode == GRAPH_NONE)
+        return;
+    if (graph_is_flat(&options))
+        options.mode = GRAPH_ABSOLUTE;
+    struct tree_rules as_tree = {&options, rules->catalog, rules->labels};
+    CLEANUP(arena_deinit) struct arena nodes = {0};
+    AUTO_VECTOR call_path_vector paths = {0};
+    call_tree_list_paths(&as_tree, call_tree_build(&as_tree, chains, total, &nodes), &paths);
+    chains->count = 0;
+    vector_for_each (path, &paths) {
+        vector_push(chains, path->node->chain);
+        vector_last(chains)->amount = path->share->all;
+    }
+}

@@ -60,6 +60,10 @@ typedef VECTOR(struct call_path) call_path_vector;
 void call_tree_list_paths(const struct tree_rules *rules, const struct call_node *root,
                           call_path_vector *paths);
 
+// Leaves the weight of each branch below the threshold with its parent, unless the mode is
+// GRAPH_NONE. In the flat modes, the threshold is a share of `total`.
+void chains_prune(const struct tree_rules *rules, uint64_t total, chain_vector *chains);
+
 // How many frames, from the start, the chains at these places have in common. They have `known`.
 size_t chains_common_length(const struct chain *chains, const struct keyed *places, size_t count,
                             size_t known, const name_id *labels);

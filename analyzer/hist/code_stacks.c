@@ -2,6 +2,11 @@
 
 #include "analyzer/hist/jit_name.h"
 
+struct sorting {
+    const struct code_stacks *stacks;
+    struct tree_rules pruning;
+};
+
 static void place_frames(struct code_stacks *stacks, size_t count) {
     const struct catalog *catalog = stacks->hist->catalog;
     CLEANUP(map_deinit) struct map names_by_binary = {0};
@@ -9,6 +14,8 @@ static void place_frames(struct code_stacks *stacks, size_t count) {
     for (frame_id id = 0; id < count; id++) {
         const struct frame *frame = catalog_frame(catalog, id);
         struct binary *binary = frame->binary;
+        struct code_place *place = &stacks->places[id];
+        place->dso = dso_in_any_process(catalog, frame->dso);
         if (!binary)
             continue;
         uint64_t names = map_get(&names_by_binary, (uintptr_t)binary);
@@ -19,8 +26,8 @@ static void place_frames(struct code_stacks *stacks, size_t count) {
             map_set(&names_by_binary, (uintptr_t)binary, names);
         }
         bool in_file = !binary_is_jit(binary) && !(frame->flags & FRAME_IN_KERNEL);
-        stacks->places[id] = (struct code_place){(name_id)(names >> 32), (name_id)names,
-                                                 in_file ? frame->offset : 0};
+        *place = (struct code_place){place->dso, (name_id)(names >> 32), (name_id)names,
+                                     in_file ? frame->offset : 0};
     }
 }
 
@@ -33,6 +40,7 @@ static int compare_frames(const void *left, const void *right, void *argument) {
         return compare_u64(here->offset, there->offset);
     const struct frame *a = catalog_frame(catalog, first), *b = catalog_frame(catalog, second);
     const name_id names[][2] = {{a->symbol, b->symbol},
+                                {here->dso, there->dso},
                                 {here->path, there->path},
                                 {here->build_id, there->build_id},
                                 {a->source_path, b->source_path}};
@@ -60,17 +68,26 @@ static void rank_frames(struct code_stacks *stacks, size_t count) {
 static struct error *sort_entry(struct hist_entry *entry, const struct hist_table *table,
                                 void *argument, unsigned worker) {
     (void)worker;
-    const struct code_stacks *stacks = argument;
+    const struct sorting *sorting = argument;
+    const struct code_stacks *stacks = sorting->stacks;
     if (table != stacks->table)
         return NULL;
     AUTO_VECTOR chain_vector chains = {0};
     hist_entry_chains(stacks->hist, entry, &chains);
+    if (sorting->pruning.options->mode != GRAPH_NONE) {
+        // Pruning merges frames by name and keeps the first, which must not depend on timing.
+        AUTO_VECTOR chain_vector unsorted = chains;
+        chains = (chain_vector){0};
+        chains_sort(&stacks->ranks, &unsorted, &chains);
+        chains_prune(&sorting->pruning, table->whole, &chains);
+    }
     chains_sort(&stacks->ranks, &chains, &stacks->by_entry.items[entry - table->entries.items]);
     return NULL;
 }
 
 struct error *code_stacks_init(struct code_stacks *stacks, struct hist *hist,
-                               const struct hist_table *table) {
+                               const struct hist_table *table,
+                               const struct graph_options *pruning) {
     *stacks = (struct code_stacks){hist, table};
     if (!table->entries.count)
         return NULL;
@@ -78,7 +95,9 @@ struct error *code_stacks_init(struct code_stacks *stacks, struct hist *hist,
     place_frames(stacks, interner_count(hist->catalog->frames));
     rank_frames(stacks, interner_count(hist->catalog->frames));
     vector_cover(&stacks->by_entry, table->entries.count - 1);
-    return hist_resort(hist, "Sorting stacks", sort_entry, stacks);
+    AUTO_FREE name_id *labels = label_frames(hist->catalog, false);
+    return hist_resort(hist, "Sorting stacks", sort_entry,
+                       &(struct sorting){stacks, {pruning, hist->catalog, labels}});
 }
 
 void code_stacks_deinit(struct code_stacks *stacks) {

@@ -57,19 +57,6 @@ static void rank_frames(struct folding *folding) {
     }
 }
 
-static void prune(const struct folding *folding, chain_vector *chains) {
-    CLEANUP(arena_deinit) struct arena nodes = {0};
-    AUTO_VECTOR call_path_vector paths = {0};
-    call_tree_list_paths(&folding->rules,
-                         call_tree_build(&folding->rules, chains, folding->table->whole, &nodes),
-                         &paths);
-    chains->count = 0;
-    vector_for_each (path, &paths) {
-        vector_push(chains, path->node->chain);
-        vector_last(chains)->amount = path->share->all;
-    }
-}
-
 static struct error *fold_entry(struct hist_entry *entry, const struct hist_table *table,
                                 void *argument, unsigned worker) {
     (void)worker;
@@ -78,8 +65,7 @@ static struct error *fold_entry(struct hist_entry *entry, const struct hist_tabl
         return NULL;
     AUTO_VECTOR chain_vector chains = {0};
     hist_entry_chains(folding->hist, entry, &chains);
-    if (folding->rules.options->mode != GRAPH_NONE)
-        prune(folding, &chains);
+    chains_prune(&folding->rules, table->whole, &chains);
     chains_sort(&folding->folded->ranks, &chains,
                 &folding->folded->groups.items[entry - table->entries.items].lines);
     return NULL;
@@ -106,11 +92,8 @@ static int compare_groups(const void *left, const void *right) {
 struct error *folded_init(struct folded *folded, struct hist *hist, const struct hist_table *table,
                           const struct graph_options *graph) {
     *folded = (struct folded){0};
-    struct graph_options pruning = *graph;
-    if (graph_is_flat(graph))
-        pruning.mode = GRAPH_ABSOLUTE;
     AUTO_FREE name_id *labels = label_frames(hist->catalog, graph->by_line);
-    struct folding folding = {folded, hist, table, {&pruning, hist->catalog, labels}};
+    struct folding folding = {folded, hist, table, {graph, hist->catalog, labels}};
     progress_begin(hist->workers->progress, "Sorting names", 0);
     rank_frames(&folding);
     if (table->entries.count)

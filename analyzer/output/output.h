@@ -15,6 +15,7 @@ enum format {
     FORMAT_JSON,
     FORMAT_TIMELINE,
     FORMAT_FOLDED,
+    FORMAT_HTML,
     FORMAT_PPROF,
 };
 

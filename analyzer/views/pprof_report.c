@@ -11,7 +11,8 @@ struct error *show_pprof(struct analysis *analysis) {
     RETURN_IF_ERROR(profile_init(&profile, analysis, &options, 0, analysis->replays.count));
     const struct hist_table *table = profile_one_table(&profile, &analysis->notes);
     CLEANUP(code_stacks_deinit) struct code_stacks stacks;
-    RETURN_IF_ERROR(code_stacks_init(&stacks, profile.hist, table));
+    RETURN_IF_ERROR(
+        code_stacks_init(&stacks, profile.hist, table, &(struct graph_options){GRAPH_NONE}));
 
     bool is_time = map_get(&profile.timed_events, table->event);
     struct pprof_header header = {is_time ? "cpu" : catalog_name(&analysis->catalog, table->event),

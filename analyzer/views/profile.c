@@ -61,6 +61,13 @@ struct hist_options stack_profile_options(const struct settings *settings) {
     return options;
 }
 
+struct graph_options stack_pruning(const struct settings *settings) {
+    struct graph_options pruning = settings->graph;
+    if (pruning.mode == GRAPH_NONE && settings->percent_limit.billionths)
+        pruning.mode = GRAPH_ABSOLUTE;
+    return pruning;
+}
+
 static struct error *add_sampled_events(struct profile *profile, const struct replay *replay) {
     AUTO_VECTOR u32_vector names = {0};
     RETURN_IF_ERROR(choose_events(replay, &names));

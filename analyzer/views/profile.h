@@ -22,6 +22,9 @@ struct hist_options profile_options(const struct settings *settings, const char 
 // and comm is always one of them.
 struct hist_options stack_profile_options(const struct settings *settings);
 
+// Which branches of whole stacks -g and --percent-limit leave out.
+struct graph_options stack_pruning(const struct settings *settings);
+
 // Weighs `count` of the analysis's traces, from `first` on, and notes what is poor about the
 // result. Even after an error, the profile must be deinitialized.
 MUST_CHECK struct error *profile_init(struct profile *profile, struct analysis *analysis,

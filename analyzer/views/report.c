@@ -100,9 +100,7 @@ static struct error *show_folded(struct analysis *analysis) {
     struct hist_options options = stack_profile_options(settings);
     CLEANUP(profile_deinit) struct profile profile;
     RETURN_IF_ERROR(profile_init(&profile, analysis, &options, 0, analysis->replays.count));
-    struct graph_options pruning = settings->graph;
-    if (pruning.mode == GRAPH_NONE && settings->percent_limit.billionths)
-        pruning.mode = GRAPH_ABSOLUTE;
+    struct graph_options pruning = stack_pruning(settings);
     const struct hist_table *table = profile_one_table(&profile, &analysis->notes);
     CLEANUP(folded_deinit) struct folded folded;
     RETURN_IF_ERROR(folded_init(&folded, profile.hist, table, &pruning));
@@ -116,6 +114,8 @@ struct error *show_report(struct analysis *analysis) {
     switch (analysis->settings->format) {
     case FORMAT_FOLDED:
         return show_folded(analysis);
+    case FORMAT_HTML:
+        return show_html(analysis);
     case FORMAT_PPROF:
         return show_pprof(analysis);
     case FORMAT_TIMELINE:

@@ -2,7 +2,9 @@
 
 const struct view views[] = {
     {"report", "Where the time went, heaviest first", show_report,
-     TABLE_FORMATS | 1u << FORMAT_FOLDED | 1u << FORMAT_PPROF | 1u << FORMAT_TIMELINE, SIZE_MAX},
+     TABLE_FORMATS | 1u << FORMAT_FOLDED | 1u << FORMAT_HTML | 1u << FORMAT_PPROF |
+         1u << FORMAT_TIMELINE,
+     SIZE_MAX},
     {"diff", "Two traces, entry by entry", show_diff, TABLE_FORMATS | 1u << FORMAT_FOLDED, 2,
      check_diff_settings},
     {"threads", "Where each thread's time went, and its run-queue delay", show_threads,

@@ -72,15 +72,7 @@ static void a_real_program_has_its_build_id_lines_and_inline_frames(void **state
 }
 
 static void a_large_profile_is_the_same_for_any_number_of_workers(void **state) {
-    CLEANUP(buffer_deinit) struct buffer stacks = {0};
-    uint64_t seed = 1;
-    for (int line = 0; line < 30000; line++) {
-        buffer_format(&stacks, "task%d", (int)random_below(&seed, 4));
-        for (int depth = 0; depth < 6; depth++)
-            buffer_format(&stacks, ";function%d", (int)random_below(&seed, 300));
-        buffer_append_string(&stacks, " 3\n");
-    }
-    write_stacks("trace.cgz", buffer_string(&stacks));
+    write_random_stacks("trace.cgz", 30000);
     run_ok("cmp <(cganalyze --format pprof -j 1) <(cganalyze --format pprof -j 7)");
     assert_contains(pprof("", "-top"), " of 90000ns total");
 }

@@ -48,3 +48,15 @@ void write_stacks(const char *path, const char *folded) {
     interner_destroy(functions);
     synthetic_finish(trace);
 }
+
+void write_random_stacks(const char *path, unsigned count) {
+    CLEANUP(buffer_deinit) struct buffer stacks = {0};
+    uint64_t seed = 1;
+    for (unsigned line = 0; line < count; line++) {
+        buffer_format(&stacks, "task%d", (int)random_below(&seed, 4));
+        for (int depth = 0; depth < 6; depth++)
+            buffer_format(&stacks, ";function%d", (int)random_below(&seed, 300));
+        buffer_append_string(&stacks, " 3\n");
+    }
+    write_stacks(path, buffer_string(&stacks));
+}

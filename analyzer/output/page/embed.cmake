@@ -1,0 +1,22 @@
+# Puts page.css and SCRIPTS into page.html, and writes the result to OUTPUT as two C strings: what
+# goes before the data, and what goes after it.
+file(READ ${CMAKE_CURRENT_LIST_DIR}/page.html page)
+file(READ ${CMAKE_CURRENT_LIST_DIR}/page.css style)
+set(script "")
+foreach(path ${SCRIPTS})
+  file(READ ${path} text)
+  string(APPEND script "${text}\n")
+endforeach()
+string(REPLACE "/* style */" "${style}" page "${page}")
+string(REPLACE "/* script */" "${script}" page "${page}")
+
+string(FIND "${page}" "<!-- data -->" middle)
+string(SUBSTRING "${page}" 0 ${middle} before_data)
+string(SUBSTRING "${page}" ${middle} -1 after_data)
+set(source "#include \"analyzer/output/page_text.h\"\n")
+foreach(part before_data after_data)
+  string(HEX "${${part}}" digits)
+  string(REGEX REPLACE "(..)" "0x\\1," bytes "${digits}")
+  string(APPEND source "const unsigned char page_${part}[] = {${bytes}0};\n")
+endforeach()
+file(WRITE ${OUTPUT} "${source}")
