@@ -94,6 +94,12 @@ static struct error *set_count(void *field, const char *text) {
     return refuse_zero(parse_number(text, UINT32_MAX, field), field);
 }
 
+static struct error *set_levels(void *field, const char *text) {
+    RETURN_IF_ERROR(parse_number(text, UINT32_MAX, field));
+    ++*(uint64_t *)field;
+    return NULL;
+}
+
 static struct error *set_jobs(void *field, const char *text) {
     return refuse_zero(parse_number(text, MAX_WORKERS, field), field);
 }
@@ -191,6 +197,7 @@ static const struct command_option options[] = {
     {"interval", 'I', "MS", set_interval, ALL_SETTINGS,
      "Split the result into intervals this long"},
     {"time-quantum", 0, "MS", set_interval, ALL_SETTINGS},
+    {"depth", 0, "N", set_levels, FIELD(levels), "Show cgroups down to N levels below /"},
     {"per-cpu", 'A', NULL, set_true, FIELD(per_cpu), "In stat, count each CPU apart"},
     {"no-aggr", 0, NULL, set_true, FIELD(per_cpu)},
 
@@ -198,7 +205,7 @@ static const struct command_option options[] = {
      "Weigh the recorded branches themselves"},
     {"ipc", 0, NULL, want_ipc, FIELD(ipc), "Add instructions per cycle"},
     {"no-ipc", 0, NULL, decline_ipc, FIELD(ipc), "Leave them out, even if branches have cycles"},
-    {"top", 0, "N", set_count, FIELD(top), "In annotate and waits: how many to show"},
+    {"top", 0, "N", set_count, FIELD(top), "In annotate, waits and neighbours: how many to show"},
     {"no-fold", 0, NULL, set_true, FIELD(unfolded), "In annotate: show cold instructions too"},
     {"source-dir", 0, "DIR", add_strings, FIELD(source_dirs), "Look for source files in DIR"},
     {"per-stack", 0, "N", set_count, FIELD(per_stack), "In waits: list at most N of one stack"},

@@ -148,3 +148,27 @@ struct error *event_table_decode(struct span payload, struct event_table *events
     }
     return event_table_index(events);
 }
+
+// "cycles" is in "cycles:u" and "cpu_core/cycles/", and is not in "ref-cycles".
+static bool has_name(const struct event *event, const char *name) {
+    const char *slash = strchr(event->name, '/');
+    const char *start = slash && !strchr("/:", slash[1]) ? slash + 1 : event->name;
+    size_t length = strlen(name);
+    return (strncmp(event->name, name, length) == 0 && strchr("/:", event->name[length])) ||
+           (strncmp(start, name, length) == 0 && strchr("/:,", start[length]));
+}
+
+// On a hybrid CPU the upper half of the config names the PMU.
+static bool is_hardware(const struct event *event, uint32_t config) {
+    return event->attr.type == PERF_TYPE_HARDWARE && (uint32_t)event->attr.config == config;
+}
+
+bool event_counts_cycles(const struct event *event) {
+    return is_hardware(event, PERF_COUNT_HW_CPU_CYCLES) || has_name(event, "cycles") ||
+           has_name(event, "cpu-cycles") || has_name(event, "cpu_cycles");
+}
+
+bool event_counts_instructions(const struct event *event) {
+    return is_hardware(event, PERF_COUNT_HW_INSTRUCTIONS) || has_name(event, "instructions") ||
+           has_name(event, "inst_retired");
+}

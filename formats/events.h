@@ -61,6 +61,9 @@ static inline bool event_is_clock(const struct event *event) {
            event_is_software(event, PERF_COUNT_SW_TASK_CLOCK);
 }
 
+bool event_counts_cycles(const struct event *event);
+bool event_counts_instructions(const struct event *event);
+
 // The kernel stops a call chain at this many addresses. No trace tells if the default was changed.
 static inline uint16_t event_depth_limit(const struct event *event) {
     return event->attr.sample_max_stack ? event->attr.sample_max_stack : PERF_MAX_STACK_DEPTH;

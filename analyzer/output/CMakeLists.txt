@@ -1,5 +1,5 @@
 pkg_check_modules(ZLIB REQUIRED IMPORTED_TARGET GLOBAL zlib)
-cg_layer(cg_output cg_annotate PkgConfig::ZLIB)
+cg_layer(cg_output cg_annotate cg_accounts PkgConfig::ZLIB)
 
 # The scripts share one scope, in this order.
 set(page_scripts text.js stacks.js branches.js palette.js flame_graph.js tables.js address.js app.js)

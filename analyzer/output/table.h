@@ -19,6 +19,11 @@ struct column {
     enum column_kind kind;
 };
 
+// The column if it is wanted, or else one that every format leaves out.
+static inline struct column column_if(bool wanted, struct column column) {
+    return wanted ? column : (struct column){NULL, NULL, column.kind};
+}
+
 // Writes what belongs under a row of text.
 typedef void row_follower(void *argument, size_t row, struct output *output);
 

@@ -10,16 +10,3 @@ struct error *periods_init(struct periods *periods, struct time_span span, uint6
                         "narrow the trace with --time",
                         periods->count, MAX_PERIODS);
 }
-
-static uint64_t amount_before(struct time_span span, uint64_t amount, uint64_t time) {
-    return prorate(amount, time - span.from, span.to - span.from);
-}
-
-uint64_t period_share(const struct periods *periods, size_t period, struct time_span span,
-                      uint64_t amount) {
-    struct time_span own = period_span(periods, period);
-    uint64_t before =
-        period == period_of(periods, span.from) ? 0 : amount_before(span, amount, own.from);
-    return (period == period_of(periods, span.to) ? amount : amount_before(span, amount, own.to)) -
-           before;
-}

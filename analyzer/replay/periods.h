@@ -30,5 +30,12 @@ static inline struct time_span period_span(const struct periods *periods, size_t
 
 // The share of `amount`, spread evenly over `span`, that falls in a period from the one that holds
 // the span's start to the one that holds its end. The shares add up to `amount` exactly.
-uint64_t period_share(const struct periods *periods, size_t period, struct time_span span,
-                      uint64_t amount);
+static inline uint64_t period_share(const struct periods *periods, size_t period,
+                                    struct time_span span, uint64_t amount) {
+    struct time_span own = period_span(periods, period);
+    uint64_t length = span.to - span.from;
+    bool is_first = !period || own.from <= span.from;
+    bool is_last = period + 1 == periods->count || own.to > span.to;
+    return (is_last ? amount : prorate(amount, own.to - span.from, length)) -
+           (is_first ? 0 : prorate(amount, own.from - span.from, length));
+}

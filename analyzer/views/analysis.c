@@ -3,6 +3,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "analyzer/accounts/caveats.h"
 #include "analyzer/replay/event_aliases.h"
 
 #define PROGRESS_DELAY_NS (400 * NS_PER_MS)
@@ -30,6 +31,8 @@ struct error *analysis_init(struct analysis *analysis, struct settings *settings
         RETURN_IF_ERROR(replay_open(*path, &settings->selection, &settings->symbols,
                                     &analysis->catalog, &analysis->workers, &replay));
         vector_push(&analysis->replays, replay);
+        if ((sort_keys_needs(&settings->keys) | task_filter_needs(&settings->tasks)) & NEED_CGROUP)
+            note_missing_cgroups(replay, &analysis->notes);
     }
     align_event_names(analysis->replays.items, analysis->replays.count);
     return task_filter_resolve(&settings->tasks, analysis->replays.items, analysis->replays.count);

@@ -37,6 +37,7 @@ struct settings {
     bool shows_weight;
     uint64_t max_stack;
     uint64_t interval_ns; // Of -I; 0 for the trace as a whole.
+    uint64_t levels;      // Of the cgroup tree: one more than --depth, or 0 for all.
     bool branches;
     enum ipc_wish ipc;
     uint64_t top; // How many to show; 0 for the view's own choice.

@@ -28,12 +28,17 @@ view_function show_diff;
 view_function show_info;
 view_function show_threads;
 view_function show_waits;
+view_function show_cgroups;
+view_function show_neighbours;
+view_function show_stat;
 view_function show_script;
 view_function show_annotate;
 
 MUST_CHECK struct error *check_wait_settings(const struct settings *settings);
 MUST_CHECK struct error *check_diff_settings(const struct settings *settings);
-view_function show_stat;
+MUST_CHECK struct error *check_cgroups_settings(const struct settings *settings);
+MUST_CHECK struct error *check_neighbours_settings(const struct settings *settings);
+MUST_CHECK struct error *check_stat_settings(const struct settings *settings);
 
 // A format of the report that has no hist behind it.
 view_function show_timeline;

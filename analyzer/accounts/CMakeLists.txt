@@ -1,0 +1,1 @@
+cg_layer(cg_accounts cg_waits)

@@ -1,0 +1,65 @@
+// The groups that tasks are charged to: cgroups by their paths, or else containers or pods. A
+// cgroup that is removed and made again has a new id, and is still the same group.
+#pragma once
+
+#include "analyzer/replay/task_filter.h"
+#include "analyzer/states/states.h"
+
+enum grouping {
+    BY_CGROUP,
+    BY_CONTAINER, // For these two, a cgroup that is in none stands for itself.
+    BY_POD,
+};
+
+// What every account can be asked for. Only `tasks` must be set.
+struct account_options {
+    const struct task_filter *tasks;
+    enum grouping grouping;
+    uint64_t levels;      // Of the tree, with / as the first; 0 for all.
+    uint64_t interval_ns; // 0 for the trace as a whole.
+};
+
+// The groups that always exist. Neither lies within /.
+enum {
+    GROUP_IDLE,
+    GROUP_UNKNOWN,
+};
+
+struct group {
+    name_id name;
+    name_id label;             // For people: a path from its container or pod on, if it is in one.
+    bool is_labelled_here;     // A container or a pod begins with it.
+    struct cgroup_names names; // Its container and pod are known only BY_CGROUP.
+    uint32_t parent;           // NO_ID for none. Only cgroups nest.
+    uint32_t depth;
+};
+
+struct groups {
+    const struct history *history;
+    enum grouping grouping;
+    VECTOR(struct group) list;
+    struct map by_cgroup; // The index, plus one.
+    struct map by_name;   // The same.
+    struct map cgroup_by_path;
+};
+
+void groups_init(struct groups *groups, const struct history *history, enum grouping grouping);
+void groups_deinit(struct groups *groups);
+
+name_id group_name(enum grouping grouping, struct cgroup_names names);
+uint32_t groups_add_cgroup(struct groups *groups, uint64_t cgroup);
+
+static inline uint32_t group_of(struct groups *groups, const struct actor *actor) {
+    if (actor->kind == ACTOR_IDLE)
+        return GROUP_IDLE;
+    uint64_t found = map_get(&groups->by_cgroup, actor->cgroup);
+    return found ? (uint32_t)found - 1 : groups_add_cgroup(groups, actor->cgroup);
+}
+
+// The group itself, or its ancestor in the last of these levels.
+uint32_t group_within_levels(const struct groups *groups, uint32_t group, uint64_t levels);
+
+// What several tasks gained while their counters were on and off the PMU. Scaling gives it to them.
+static inline bool gains_need_no_owner(const struct counter_gains *gains) {
+    return gains->multiplexed && gains->owner->kind == ACTOR_UNKNOWN;
+}
