@@ -53,7 +53,7 @@ static uint64_t take_cgroup(struct cursor *cursor, const struct perf_event_attr 
 bool sample_decode_tail(struct sample *sample) {
     const struct perf_event_attr *attr = &sample->origin.event->attr;
     uint64_t has = attr->sample_type;
-    struct cursor rest = {.next = sample->rest.next, .left = sample->rest.left};
+    struct cursor rest = cursor_over(sample->rest);
     struct span no_bytes = {0};
     struct words no_words = {0};
     sample->register_abi = PERF_SAMPLE_REGS_ABI_NONE;

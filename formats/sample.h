@@ -16,7 +16,7 @@ struct sample {
     uint64_t ip;
     uint64_t data_address;
     uint64_t period;
-    struct cursor rest;
+    struct span rest;
 
     // The tail. A field that the event does not record is empty.
     struct span counters; // For counter_reader.
@@ -59,8 +59,7 @@ MUST_CHECK static inline bool sample_decode_head(const struct event_table *event
     if (has & PERF_SAMPLE_CPU)
         sample->origin.cpu = *(const packed_u32 *)word++;
     sample->period = has & PERF_SAMPLE_PERIOD ? *word++ : event->default_period;
-    sample->rest =
-        cursor_over((struct span){(const uint8_t *)word, record->body.size - event->head_size});
+    sample->rest = (struct span){(const uint8_t *)word, record->body.size - event->head_size};
     return true;
 }
 

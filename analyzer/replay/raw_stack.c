@@ -7,11 +7,11 @@ static struct placement find_placement(const void *layout, uint64_t address) {
 
 struct raw_stack raw_stack_of_sample(const struct sample *sample, const struct layout *layout,
                                      uint64_t jit_time, struct unwinder *unwinder) {
-    struct raw_stack stack = {layout, jit_time, sample->ip, sample->chain, sample->cpumode};
+    struct words chain = sample->chain;
     if (sample->registers.count && unwinder)
-        stack.chain =
+        chain =
             unwind_sample(unwinder, sample, (struct address_space_view){layout, find_placement});
-    if (stack.chain.items == sample->chain.items)
-        stack.depth_limit = event_depth_limit(sample->origin.event);
-    return stack;
+    uint16_t depth_limit =
+        chain.items == sample->chain.items ? event_depth_limit(sample->origin.event) : 0;
+    return (struct raw_stack){layout, jit_time, sample->ip, chain, sample->cpumode, depth_limit};
 }

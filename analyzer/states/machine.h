@@ -61,7 +61,7 @@ struct machine {
 
     VECTOR(struct lane *) lanes;
     VECTOR(struct lane *) lanes_by_cpu;
-    struct map lanes_by_tid; // The index in `lanes`, plus one.
+    struct map lanes_by_tid;
 
     struct buffer totals;       // The last reading of each counter group.
     struct map totals_by_group; // Its offset, plus one.

@@ -73,12 +73,22 @@ static void evict(struct machine *machine, struct lane *lane, uint64_t time) {
     begin_wait(lane, STATE_UNKNOWN, (struct departure){0});
 }
 
-static struct lane *lane_of(struct machine *machine, uint32_t cpu, uint32_t tid, uint64_t time) {
+// NOLINTBEGIN(performance-no-int-to-ptr): the map holds addresses.
+static struct lane *thread_lane(struct machine *machine, uint32_t tid) {
+    struct lane *lane = (struct lane *)(uintptr_t)map_get(&machine->lanes_by_tid, tid);
+    if (!lane)
+        map_set(&machine->lanes_by_tid, tid, (uintptr_t)(lane = add_lane(machine, NO_ID)));
+    return lane;
+}
+// NOLINTEND(performance-no-int-to-ptr)
+
+static inline struct lane *lane_of(struct machine *machine, uint32_t cpu, uint32_t tid,
+                                   uint64_t time) {
+    if (cpu < machine->lanes_by_cpu.count && machine->lanes_by_cpu.items[cpu])
+        return machine->lanes_by_cpu.items[cpu];
     if (cpu != NO_ID)
         return machine_cpu_lane(machine, cpu);
-    if (!map_get(&machine->lanes_by_tid, tid))
-        map_set(&machine->lanes_by_tid, tid, add_lane(machine, NO_ID)->number + 1);
-    struct lane *lane = machine->lanes.items[map_get(&machine->lanes_by_tid, tid) - 1];
+    struct lane *lane = thread_lane(machine, tid);
     if (lane->losses_seen != machine->losses)
         evict(machine, lane, time);
     lane->losses_seen = machine->losses;

@@ -166,25 +166,24 @@ static void tell_wait(struct machine *machine, struct member *member, uint64_t t
     if (from >= time)
         return;
     const struct lane *known = member->lane ? member->lane : arrival;
-    struct wait wait = {
-        .actor = &member->actor,
-        .whole = {from, time},
-        .span = time_span_overlap((struct time_span){from, time}, machine->span),
-        .cpu = known ? known->cpu : NO_ID,
-        .switched_out = member->switched_out,
-        .switched_in = arrival != NULL,
-        .began_before = member->since < machine->recording.from,
-        .outlasts = !arrival && time == machine->recording.to && member->ends > time,
-        .voluntary = state == STATE_BLOCKED || state == STATE_UNINTERRUPTIBLE,
-        .prev_state = member->prev_state,
-        .stack = member->stack,
-        .found = member->found,
-    };
-    if (wakeup) {
-        wait.woken_at = max_u64(wakeup->time, member->since);
-        wait.waker = &wakeup->waker;
-        wait.waker_stack = wakeup->stack;
-    }
+    // Field by field: an initializer would first clear it all, which takes longer than the rest.
+    struct wait wait;
+    wait.actor = &member->actor;
+    wait.whole = (struct time_span){from, time};
+    wait.span = time_span_overlap((struct time_span){from, time}, machine->span);
+    memset(wait.ns, 0, sizeof wait.ns);
+    wait.cpu = known ? known->cpu : NO_ID;
+    wait.switched_out = member->switched_out;
+    wait.switched_in = arrival != NULL;
+    wait.began_before = member->since < machine->recording.from;
+    wait.outlasts = !arrival && time == machine->recording.to && member->ends > time;
+    wait.voluntary = state == STATE_BLOCKED || state == STATE_UNINTERRUPTIBLE;
+    wait.prev_state = member->prev_state;
+    wait.stack = member->stack;
+    wait.found = member->found;
+    wait.woken_at = wakeup ? max_u64(wakeup->time, member->since) : 0;
+    wait.waker = wakeup ? &wakeup->waker : NULL;
+    wait.waker_stack = wakeup ? wakeup->stack : 0;
     tell_intervals(machine, member, &wait, state, arrival);
 }
 

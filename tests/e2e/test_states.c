@@ -12,8 +12,10 @@ static const struct schedule_host hosts[] = {
     {SCHEDULE_TASKS, 100, .nested = true},
 };
 
+// NOLINTBEGIN(bugprone-macro-parentheses): `host` is a name being declared.
 #define for_each_host(host)                                                                        \
     for (const struct schedule_host *host = hosts; host < hosts + ARRAY_SIZE(hosts); host++)
+// NOLINTEND(bugprone-macro-parentheses)
 
 // A line for each thread, by name: its milliseconds running, runnable, blocked and unknown.
 static const char *times(const char *options) {
