@@ -42,6 +42,7 @@ struct decoder {
     const struct observer *observer;
     bool finds_throttling;
     bool reads_counters;
+    bool names_woken;
     size_t switch_size;
     struct late_chains *late_chains;
     struct scanner *scanners;
@@ -52,6 +53,8 @@ struct decoder *decoder_create(const struct replay *replay, const struct roles *
     struct decoder *decoder = allocate_zeroed(1, sizeof *decoder);
     *decoder = (struct decoder){replay, roles, observer, finds_throttling};
     decoder->reads_counters = observer->counters && roles->coverage.counters_at_switches;
+    decoder->names_woken =
+        observer->names_wakers && (!roles->coverage.whole_cpus || replay->in_pid_namespace);
     decoder->switch_size = sizeof(struct happening);
     if (decoder->reads_counters)
         decoder->switch_size += reading_size(roles->coverage.counter_count);
@@ -183,7 +186,7 @@ static bool take_record(struct scanner *scanner, const struct record *record) {
     return true;
 }
 
-static name_id outsider_comm(struct scanner *scanner, uint32_t global, struct span field) {
+static name_id raw_comm(struct scanner *scanner, uint32_t global, struct span field) {
     if (!field.size)
         return NAME_NONE;
     char text[COMM_SIZE + 1] = {0};
@@ -222,10 +225,9 @@ static void read_sched_switch(struct scanner *scanner, const struct sample *samp
     struct task_ids *next = &happening->other;
     if (!current->tid && current->global)
         current->comm =
-            outsider_comm(scanner, current->global, raw_bytes(sample->raw, fields->current_comm));
+            raw_comm(scanner, current->global, raw_bytes(sample->raw, fields->current_comm));
     if (next->global && (replay->in_pid_namespace || current->global != current->tid))
-        next->comm =
-            outsider_comm(scanner, next->global, raw_bytes(sample->raw, fields->other_comm));
+        next->comm = raw_comm(scanner, next->global, raw_bytes(sample->raw, fields->other_comm));
     if (!scanner->decoder->roles->switch_records) {
         happening->flags |= HAS_OUT | HAS_IN | IS_HANDOVER;
         scanner->last_in = scanner->open_switch;
@@ -290,6 +292,9 @@ static void take_wakeup(struct scanner *scanner, struct sample *sample, const st
     read_global_ids(scanner, sample, &role->tracepoint, happening);
     if (raw_number(sample->raw, role->tracepoint.flags, trace->swapped) & INTERRUPT_FLAGS)
         happening->flags |= IN_INTERRUPT;
+    if (decoder->names_woken)
+        happening->other.comm = raw_comm(scanner, happening->other.global,
+                                         raw_bytes(sample->raw, role->tracepoint.other_comm));
     if (role->gives_stack && decoder->observer->identify_stack &&
         !decoder->observer->skips_waker_stacks)
         happening->stack = identify_stack(scanner, sample);

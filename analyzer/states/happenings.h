@@ -34,7 +34,7 @@ struct task_ids {
     uint32_t pid;
     uint32_t tid;
     uint32_t global; // The id in the initial PID namespace, or NO_ID.
-    name_id comm;    // Only for a task outside the recorder's.
+    name_id comm;    // Only where the sideband may not name it.
 };
 
 struct happening {

@@ -14,6 +14,7 @@ struct wakeup {
 // What is known by a global id. A task may be woken before anything tells which thread it is.
 struct global_task {
     uint32_t id;
+    name_id comm;          // As a wakeup last gave it.
     struct member *member; // The last to have the id; may be NULL.
     struct wakeup wakeup;  // The latest since it was last switched in.
 };

@@ -41,7 +41,7 @@ static struct tracepoint find_fields(struct tep_event *event, enum tracepoint_ki
         .current_comm = find_field(event, "prev_comm"),
         .prev_state = find_field(event, "prev_state"),
         .other_id = find_field(event, switches ? "next_pid" : "pid"),
-        .other_comm = find_field(event, "next_comm"),
+        .other_comm = find_field(event, switches ? "next_comm" : "comm"),
     };
     bool whole =
         found.current_id.size && found.other_id.size && (!switches || found.prev_state.size);

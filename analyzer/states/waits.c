@@ -3,36 +3,41 @@
 // A wakeup can reach a thread that is still on its way off the CPU, but not long before.
 #define EARLIEST_WAKEUP_NS NS_PER_MS
 
-static const struct actor *find_waker(struct machine *machine, const struct happening *happening,
-                                      uint64_t time) {
+static const struct member *find_waker(struct machine *machine, const struct happening *happening,
+                                       uint64_t time) {
     struct roster *roster = &machine->roster;
     const struct task_ids *ids = &happening->current;
     if (happening->flags & IN_INTERRUPT || (!ids->tid && !ids->global))
-        return &roster->interrupt->actor;
+        return roster->interrupt;
     if (!ids->tid)
-        return &roster_id_zero(roster, ids, time)->actor;
+        return roster_id_zero(roster, ids, time);
     if (ids->tid == NO_ID) {
         const struct member *reaped = roster_global(roster, ids->global)->member;
-        return reaped ? &reaped->actor : &roster->unknown->actor;
+        return reaped ? reaped : roster->unknown;
     }
     struct member *member = roster_thread(roster, ids->pid, ids->tid, time);
     roster_bind(roster, member, ids->global);
-    return &member->actor;
+    return member;
 }
 
 void machine_take_wakeup(struct machine *machine, const struct happening *happening,
                          uint64_t time) {
-    const struct actor *waker = find_waker(machine, happening, time);
-    struct wakeup *wakeup = &roster_global(&machine->roster, happening->other.global)->wakeup;
+    const struct member *waker = find_waker(machine, happening, time);
+    struct global_task *woken = roster_global(&machine->roster, happening->other.global);
+    woken->comm = happening->other.comm;
+    struct wakeup *wakeup = &woken->wakeup;
     // Two events may record one wakeup, and only one of them its stack.
     if (wakeup->time && wakeup->event != NO_ID && wakeup->event != happening->event &&
-        wakeup->cpu == happening->cpu && wakeup->waker.number == waker->number &&
+        wakeup->cpu == happening->cpu && wakeup->waker.number == waker->actor.number &&
         time - wakeup->time < EARLIEST_WAKEUP_NS) {
         wakeup->event = NO_ID;
         wakeup->stack = wakeup->stack ? wakeup->stack : happening->stack;
         return;
     }
-    *wakeup = (struct wakeup){time, *waker, happening->stack, happening->event, happening->cpu};
+    *wakeup =
+        (struct wakeup){time, waker->actor, happening->stack, happening->event, happening->cpu};
+    if (!waker->actor.thread && waker->global && waker->global->comm)
+        wakeup->waker.comm = waker->global->comm;
 }
 
 // Tells a wait's intervals from left to right.

@@ -23,6 +23,7 @@ static struct error *check_source_folders(const string_vector *folders) {
 
 static struct hist_options annotate_options(const struct settings *settings) {
     struct hist_options options = {
+        .weighed = settings->weighed,
         .tasks = &settings->tasks,
         .frames = &settings->frames,
         .extra_needs = NEED_ADDRESSES,

@@ -40,6 +40,8 @@ static struct error *diff_init(struct diff *diff, struct analysis *analysis,
         RETURN_IF_ERROR(profile_init(profile, analysis, options, side, 1));
         diff->sides[side] =
             (struct compared_table){profile->hist, profile_one_table(profile, &analysis->notes)};
+        if (options->weighed != WEIGH_SAMPLES)
+            diff->sides[side].resolution = NS_PER_MS;
     }
     vector_for_each (table, &diff->sides[AFTER].hist->tables)
         if (table->event == diff->sides[BEFORE].table->event)
@@ -76,10 +78,12 @@ static void write_header(struct output *output, const struct analysis *analysis,
         const struct hist_table *table = diff->sides[side].table;
         struct short_text total =
             (is_timed(diff, side) ? readable_duration : grouped_number)(table->kept.weight);
-        output_line(output, "# %s %s: %s of %s in %s, %s samples", titles[side],
+        bool sampled = analysis->settings->weighed == WEIGH_SAMPLES;
+        output_line(output, "# %s %s: %s of %s in %s, %s%s", titles[side],
                     analysis->replays.items[side]->trace->path, total.text, event_name(diff, side),
                     readable_duration(diff->profiles[side].duration_ns).text,
-                    grouped_number(table->kept.samples).text);
+                    sampled ? grouped_number(table->kept.samples).text : "summed over threads",
+                    sampled ? " samples" : "");
     }
     uint64_t before = diff->sides[BEFORE].table->kept.weight;
     if (before && weights_compare(diff))

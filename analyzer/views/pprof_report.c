@@ -15,7 +15,9 @@ struct error *show_pprof(struct analysis *analysis) {
         code_stacks_init(&stacks, profile.hist, table, &(struct graph_options){GRAPH_NONE}));
 
     bool is_time = map_get(&profile.timed_events, table->event);
-    struct pprof_header header = {is_time ? "cpu" : catalog_name(&analysis->catalog, table->event),
+    bool is_cpu_time = is_time && options.weighed == WEIGH_SAMPLES;
+    struct pprof_header header = {is_cpu_time ? "cpu"
+                                              : catalog_name(&analysis->catalog, table->event),
                                   is_time, profile.start_epoch_ns, profile.duration_ns};
     struct output *output;
     RETURN_IF_ERROR(analysis_open_output(analysis, &output));

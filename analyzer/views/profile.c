@@ -85,18 +85,21 @@ static struct error *add_sampled_events(struct profile *profile, const struct re
     return NULL;
 }
 
+static void add_span(struct profile *profile, const struct replay *replay, struct time_span span) {
+    profile->duration_ns += span.to - span.from;
+    uint64_t start;
+    if (replay_wall_clock(replay, span.from, &start) &&
+        (!profile->start_epoch_ns || start < profile->start_epoch_ns))
+        profile->start_epoch_ns = start;
+}
+
 static struct error *add_samples(struct profile *profile, struct replay *replay, unsigned needs,
                                  struct stack_sink sink, struct notes *notes) {
     RETURN_IF_ERROR(add_sampled_events(profile, replay));
     CLEANUP(census_deinit) struct census census = {0};
     RETURN_IF_ERROR(weigh_samples(replay, needs, &sink, &census));
     census_note_gaps(&census, replay, notes);
-    struct time_span span = time_span_overlap(census_span(&census, replay), replay->window);
-    profile->duration_ns += span.to - span.from;
-    uint64_t start;
-    if (replay_wall_clock(replay, span.from, &start) &&
-        (!profile->start_epoch_ns || start < profile->start_epoch_ns))
-        profile->start_epoch_ns = start;
+    add_span(profile, replay, time_span_overlap(census_span(&census, replay), replay->window));
     return NULL;
 }
 
@@ -113,8 +116,7 @@ static struct error *add_time(struct profile *profile, struct replay *replay, un
     hist_add_event(profile->hist, question.event);
     map_set(&profile->timed_events, question.event, true);
     RETURN_IF_ERROR(weigh_time(replay, &question, sink, &analysis->notes, &profile->never_ran));
-    struct time_span span = states_span(replay);
-    profile->duration_ns += span.to - span.from;
+    add_span(profile, replay, states_span(replay));
     return NULL;
 }
 

@@ -33,6 +33,11 @@ static struct error *check_wait_options(const struct settings *settings) {
         return error_wrong_call("-e and --off-cpu do not go together: each says what is weighed");
     if (settings->weighed == WEIGH_OFF_CPU && waits->states >> STATE_RUNNING & 1)
         return error_wrong_call("running is not off the CPU: --wall weighs that too");
+    if (settings->weighed != WEIGH_SAMPLES && (show == show_script || show == show_stat))
+        return error_wrong_call("the %s view does not weigh waits; the waits view lists them",
+                                settings->view->name);
+    if (wait_filter_is_set(waits) && settings->format == FORMAT_TIMELINE)
+        return error_wrong_call("-m, -M and --state do not go with a timeline, which has no holes");
     if (settings->histogram && show != show_threads)
         return error_wrong_call("--histogram is for the threads view");
     if (settings->per_stack && show != show_waits)

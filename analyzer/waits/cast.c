@@ -2,6 +2,8 @@
 
 #include <inttypes.h>
 
+#include "analyzer/states/actor_filter.h"
+
 void cast_init(struct cast *cast, const struct replay *replay, const struct task_filter *filter) {
     *cast = (struct cast){.replay = replay,
                           .filter = filter,
@@ -17,14 +19,8 @@ void cast_deinit(struct cast *cast) {
 struct character *cast_enrol(struct cast *cast, const struct actor *actor) {
     vector_cover(&cast->characters, actor->number);
     struct character *character = &cast->characters.items[actor->number];
-    *character = (struct character){.context = {.trace = cast->replay->name,
-                                                .comm = actor->comm,
-                                                .pid = actor->pid,
-                                                .tid = actor->tid,
-                                                .kernel_thread = actor->kernel_thread},
-                                    .cgroup = actor->cgroup,
-                                    .known = true};
-    context_set_cgroup(&character->context, history_cgroup(&cast->replay->history, actor->cgroup));
+    *character =
+        (struct character){actor_context(actor, cast->replay), actor->cgroup, .known = true};
     character->passes =
         task_filter_passes(cast->filter, cast->replay->catalog, &character->context);
     return character;
@@ -39,12 +35,16 @@ name_id cast_name_waker(struct cast *cast, const struct wait *wait) {
     // The idle task itself wakes nobody: it only hosts interrupts.
     if (waker->kind == ACTOR_INTERRUPT || waker->kind == ACTOR_IDLE)
         return cast->interrupt;
-    if (waker->kind != ACTOR_THREAD)
-        return waker->kind == ACTOR_OUTSIDER ? NAME_OUTSIDE : NAME_UNKNOWN;
+    if (waker->kind == ACTOR_UNKNOWN || waker->comm == NAME_OUTSIDE)
+        return waker->comm;
     const struct catalog *catalog = cast->replay->catalog;
     struct character *character = cast_find(cast, waker);
-    if (!character->as_waker)
-        character->as_waker = catalog_format_name(catalog, "%s (%" PRIu32 ")",
-                                                  catalog_name(catalog, waker->comm), waker->tid);
+    if (!character->as_waker) {
+        const char *comm = catalog_name(catalog, waker->comm);
+        character->as_waker =
+            waker->kind == ACTOR_OUTSIDER
+                ? catalog_format_name(catalog, "%s %s", comm, catalog_name(catalog, NAME_OUTSIDE))
+                : catalog_format_name(catalog, "%s (%" PRIu32 ")", comm, waker->tid);
+    }
     return character->as_waker;
 }

@@ -158,7 +158,8 @@ struct error *longest_waits_init(struct longest_waits *result, struct replay *re
     struct observer observer = {.argument = &search,
                                 .interval = see_interval,
                                 .wait = see_wait,
-                                .identify_stack = identify_stack};
+                                .identify_stack = identify_stack,
+                                .names_wakers = true};
     // The machine would cut the waits at the edges of --time.
     struct time_span window = replay->window;
     replay->window = ALL_TIME;

@@ -18,7 +18,7 @@ struct stack_store *stack_store_create(struct replay *replay, unsigned needs) {
     static const char *const first_stacks[] = {[STACK_NOT_RECORDED] = "[no stack]",
                                                [STACK_NOT_SAMPLED] = "[not sampled]",
                                                [STACK_NOT_STARTED] = "[new thread]"};
-    needs = NEED_STACKS | (needs & (NEED_LINES | NEED_INLINES | NEED_ADDRESSES));
+    needs = NEED_STACKS | (needs & (NEED_LINES | NEED_INLINES | NEED_ADDRESSES | NEED_BINARIES));
     struct stack_store *store = allocate_zeroed(1, sizeof *store);
     *store =
         (struct stack_store){replay, needs, interner_create(0), resolver_create(replay, needs)};

@@ -22,14 +22,19 @@ static struct error *add_mask(struct wait_filter *filter, const char *text) {
     return NULL;
 }
 
+// 0 if the letter names no sleep.
+static uint32_t bit_of_letter(char letter) {
+    return 1u << strcspn(SLEEP_LETTERS, (char[]){letter, 0}) & SLEEP_BITS;
+}
+
 static struct error *add_state(struct wait_filter *filter, const char *text) {
     if (isdigit((unsigned char)*text))
         return add_mask(filter, text);
     if (strcasecmp(text, "R") == 0)
         return add_mask(filter, "0");
-    const char *letter = strchr(SLEEP_LETTERS, *text == 't' ? *text : toupper((uint8_t)*text));
-    if (letter && strlen(text) == 1) {
-        filter->sleep_mask |= 1u << strcspn(SLEEP_LETTERS, (char[]){*letter, 0});
+    uint32_t bit = bit_of_letter(*text == 't' ? *text : (char)toupper((uint8_t)*text));
+    if (bit && strlen(text) == 1) {
+        filter->sleep_mask |= bit;
         return NULL;
     }
     const char *names[STATE_COUNT];
@@ -67,6 +72,9 @@ static bool began_as_asked(const struct wait_filter *filter, const struct wait *
         return filter->takes_preempted;
     if (wait->prev_state != NO_PREV_STATE && wait->prev_state & SLEEP_BITS)
         return wait->prev_state & SLEEP_BITS & filter->sleep_mask;
+    uint32_t found = wait->found ? bit_of_letter((char)wait->found->thread.state) : 0;
+    if (found)
+        return found & filter->sleep_mask;
     return filter->sleep_mask &
            (wait->ns[STATE_UNINTERRUPTIBLE] ? TASK_UNINTERRUPTIBLE : TASK_INTERRUPTIBLE);
 }

@@ -266,6 +266,7 @@ struct error *weigh_time(struct replay *replay, const struct time_question *ques
                                 .wait = see_wait,
                                 .identify_stack = weighing.stacks ? identify_stack : NULL,
                                 .skips_waker_stacks = true,
+                                .names_wakers = question->needs & NEED_WAKER,
                                 .sampled_events = question->with_running ? &clock : NULL};
     RETURN_IF_ERROR(observe_and_note(replay, &observer, &weighing.totals, notes));
     vector_for_each (backlog, &weighing.backlogs)

@@ -176,12 +176,14 @@ static void a_task_outside_the_namespace_wakes_but_has_no_row(void **state) {
     for (const struct schedule_host *host = hosts + 2; host < hosts + 4; host++) {
         struct schedule *schedule = begin(host);
         schedule_task(schedule, (struct schedule_task){SCHEDULE_OUTSIDER, "outsider", 'R'});
+        schedule_wake(schedule, 0, 9, NULL, SCHEDULE_OUTSIDER);
         schedule_switch(schedule, 0, 10, 'S', NULL, SCHEDULE_OUTSIDER);
         schedule_wake(schedule, 0, 50, "|pipe_write", 10);
         schedule_switch(schedule, 0, 60, 'R', NULL, 10);
         schedule_finish(schedule);
         assert_string_equal(times(""), "a 50 10 40 0\n");
-        assert_contains(run_ok("cganalyze --off-cpu t.cgz -s waker"), "100.00%  50.0 ms  [outside");
+        assert_contains(run_ok("cganalyze --off-cpu t.cgz -s waker"),
+                        "100.00%  50.0 ms  outsider [outside");
     }
 }
 

@@ -28,6 +28,7 @@ struct switch_fields {
 struct waking_fields {
     uint8_t type[2], flags, preempt_count;
     uint32_t common_pid;
+    char comm[16];
     uint32_t pid;
 };
 
@@ -42,7 +43,8 @@ static const char switch_format[] =
            FIELD("char prev_comm[16]", 8, 16) FIELD("pid_t prev_pid", 24, 4)
                FIELD("long prev_state", 32, 8) FIELD("char next_comm[16]", 40, 16)
                    FIELD("pid_t next_pid", 56, 4));
-static const char waking_format[] = FORMAT("sched_waking", 2, FIELD("pid_t pid", 8, 4));
+static const char waking_format[] =
+    FORMAT("sched_waking", 2, FIELD("char comm[16]", 8, 16) FIELD("pid_t pid", 24, 4));
 
 enum {
     CLOCK,
@@ -269,6 +271,7 @@ void schedule_wake(struct schedule *schedule, uint32_t cpu, double ms, const cha
     struct waking_fields fields = {.flags = stack ? 0 : IN_HARD_INTERRUPT,
                                    .common_pid = global_id(schedule, waker.tid),
                                    .pid = global_id(schedule, woken)};
+    snprintf(fields.comm, sizeof fields.comm, "%s", task_of(schedule, woken).comm);
     struct synthetic_sample sample = origin_of(SCHED_WAKING, cpu, schedule_time(ms), waker);
     sample.raw = (struct span){(const uint8_t *)&fields, sizeof fields};
     if (!schedule->host.times_only)
