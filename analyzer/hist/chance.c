@@ -28,7 +28,7 @@ static double lower_tail(struct proportion a, struct proportion b) {
 
 double chance_of_difference(struct proportion a, struct proportion b) {
     double all = a.whole + b.whole, parts = a.part + b.part;
-    if (!a.whole || !b.whole || !parts || parts == all)
+    if (a.whole == 0 || b.whole == 0 || parts == 0 || parts == all)
         return 1;
     double excess = a.part - a.whole * parts / all;
     double variance = parts / all * (all - parts) / all * a.whole * b.whole / (all - 1);
