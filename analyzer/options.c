@@ -104,6 +104,19 @@ static struct error *set_jobs(void *field, const char *text) {
     return refuse_zero(parse_number(text, MAX_WORKERS, field), field);
 }
 
+static struct error *set_script_fields(void *field, const char *list) {
+    *(bool *)field = true;
+    return strcmp(list, "+pid") == 0
+               ? NULL
+               : error_wrong_call("only +pid can be added to what script prints; --sort and "
+                                  "--format csv give other columns");
+}
+
+static struct error *ignore_option(void *field, const char *value) {
+    (void)field, (void)value;
+    return NULL;
+}
+
 static struct error *want_ipc(void *field, const char *value) {
     (void)value;
     *(enum ipc_wish *)field = IPC_ALWAYS;
@@ -167,7 +180,7 @@ static const struct command_option options[] = {
     {"tid", 't', "TIDS", add_ids, FIELD(tasks.tids), "Only these threads"},
     {"cpu", 'C', "CPUS", add_cpus, FIELD(selection.cpus), "Only these CPUs, such as 0,2-3"},
     {"cgroup", 'G', "CGROUPS", add_cgroups, FIELD(tasks), "Only these cgroups and those below"},
-    {"comms", 0, "NAMES", add_strings, FIELD(tasks.comms), "Only threads with these names"},
+    {"comms", 'c', "NAMES", add_strings, FIELD(tasks.comms), "Only threads with these names"},
     {"user-threads-only", 'u', NULL, set_true, FIELD(tasks.user_threads_only), "No kernel threads"},
     {"kernel-threads-only", 'k', NULL, set_true, FIELD(tasks.kernel_threads_only),
      "Only kernel threads"},
@@ -211,6 +224,9 @@ static const struct command_option options[] = {
     {"per-stack", 0, "N", set_count, FIELD(per_stack), "In waits: list at most N of one stack"},
     {"histogram", 0, NULL, set_true, FIELD(histogram), "In threads: draw the run-queue delays"},
 
+    {"fields", 'F', "+pid", set_script_fields, FIELD(shows_pids), "In script: print pid/tid"},
+    {"ns", 0, NULL, set_true, FIELD(shows_ns), "In script: print times in nanoseconds"},
+
     {"symfs", 0, "DIR", set_string, FIELD(symbols.symfs), "Look for binaries under DIR"},
     {"debug-dir", 0, "DIR", add_strings, FIELD(symbols.debug_dirs), "Look for debug files in DIR"},
     {"kallsyms", 0, "FILE", set_string, FIELD(symbols.kallsyms), "Take kernel names from FILE"},
@@ -219,6 +235,8 @@ static const struct command_option options[] = {
 
     {"jobs", 'j', "N", set_jobs, FIELD(jobs), "Workers; default one for each CPU"},
     {"progress", 0, NULL, set_true, FIELD(progress), "Show progress, even without a terminal"},
+    {"quiet", 'q', NULL, set_true, FIELD(quiet), "Print no notes on quality, only on damage"},
+    {"force", 'f', NULL, ignore_option, ALL_SETTINGS, "Has no effect: anyone's trace is read"},
     {"stdio", 0, NULL, set_true, FIELD(no_pager), "Use no pager"},
 };
 

@@ -26,7 +26,8 @@ static enum exit_status analyze(struct settings *settings) {
     if (error && error->code != EPIPE)               // A reader that has seen enough is no failure.
         return report_failure(error);
     error_destroy(error);
-    analysis_print_notes(&analysis);
+    if (!settings->quiet)
+        analysis_print_notes(&analysis);
     return damaged ? STATUS_READ_IN_PART : STATUS_DONE;
 }
 

@@ -46,6 +46,8 @@ struct error *sort_keys_add(struct sort_keys *keys, const char *list) {
     CLEANUP(string_vector_deinit) string_vector names = {0};
     split_list(list, &names);
     vector_for_each (name, &names) {
+        if (strcasecmp(*name, "overhead") == 0) // perf's word for the order that rows always have.
+            continue;
         size_t index;
         RETURN_IF_ERROR(parse_choice("sort key", strcasecmp(*name, "sym") == 0 ? "symbol" : *name,
                                      all_keys, &index));

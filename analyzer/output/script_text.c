@@ -48,10 +48,15 @@ static void append_right_aligned(struct buffer *out, const char *name, size_t wi
 static void append_heading(struct script_writer *writer, const struct whole_sample *sample) {
     const struct record_origin *origin = &sample->sample->origin;
     struct buffer *out = &writer->text;
-    append_right_aligned(out, catalog_name(writer->catalog, sample->context->comm),
-                         sample->has_chain ? 0 : COMM_WIDTH);
+    const char *comm = catalog_name(writer->catalog, sample->context->comm);
+    // Those who read this text would take the line for a frame, or for a comment.
+    if (*comm == ' ' || *comm == '#')
+        buffer_format(out, "\\x%02x", *comm++);
+    append_right_aligned(out, comm, sample->has_chain ? 0 : COMM_WIDTH);
     buffer_append_char(out, ' ');
-    if (origin->tid == NO_ID)
+    if (writer->shows_pids)
+        buffer_format(out, "%5d/%-5d", (int)origin->pid, (int)origin->tid);
+    else if (origin->tid == NO_ID)
         buffer_append_string(out, "   -1");
     else
         append_padded(out, origin->tid, 10, 5, ' ');
@@ -63,7 +68,8 @@ static void append_heading(struct script_writer *writer, const struct whole_samp
     buffer_append_char(out, ' ');
     append_padded(out, origin->time / NS_PER_SECOND, 10, 5, ' ');
     buffer_append_char(out, '.');
-    append_padded(out, origin->time % NS_PER_SECOND / NS_PER_US, 10, 6, '0');
+    uint64_t ns = origin->time % NS_PER_SECOND;
+    append_padded(out, writer->shows_ns ? ns : ns / NS_PER_US, 10, writer->shows_ns ? 9 : 6, '0');
     buffer_append_string(out, ": ");
     append_padded(out, sample->weight, 10, 10, ' ');
     buffer_append_char(out, ' ');

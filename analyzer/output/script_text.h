@@ -9,6 +9,8 @@
 struct script_writer {
     const struct catalog *catalog;
     int event_width;
+    bool shows_pids;
+    bool shows_ns;
     struct map lines; // From a frame to its line.
     struct arena storage;
     struct buffer text;

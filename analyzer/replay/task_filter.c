@@ -2,6 +2,8 @@
 
 #include "src/parse.h"
 
+#define LONGEST_COMM 15
+
 void task_filter_deinit(struct task_filter *filter) {
     vector_deinit(&filter->pids);
     vector_deinit(&filter->tids);
@@ -51,6 +53,15 @@ static bool has_id(const u32_vector *ids, uint32_t wanted) {
     return false;
 }
 
+// The kernel keeps only the start of a long name.
+static bool has_comm(const string_vector *comms, const char *recorded) {
+    vector_for_each (comm, comms)
+        if (strlen(recorded) == LONGEST_COMM ? has_prefix(*comm, recorded)
+                                             : strcmp(*comm, recorded) == 0)
+            return true;
+    return false;
+}
+
 bool task_filter_passes(const struct task_filter *filter, const struct catalog *catalog,
                         const struct stack_context *context) {
     if ((filter->pids.count || filter->tids.count) && !has_id(&filter->pids, context->pid) &&
@@ -58,8 +69,7 @@ bool task_filter_passes(const struct task_filter *filter, const struct catalog *
         return false;
     if (context->kernel_thread ? filter->user_threads_only : filter->kernel_threads_only)
         return false;
-    if (filter->comms.count &&
-        !string_vector_has(&filter->comms, catalog_name(catalog, context->comm)))
+    if (filter->comms.count && !has_comm(&filter->comms, catalog_name(catalog, context->comm)))
         return false;
     vector_for_each (cgroup, &filter->cgroups)
         if (cgroup_is_within(catalog_name(catalog, context->cgroup), *cgroup))

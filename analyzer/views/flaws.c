@@ -67,6 +67,19 @@ static void note_truncated(const struct hist_flaws *flaws, struct analysis *anal
               percent_of(flaws->truncated, flaws->kept), remedy);
 }
 
+// perf records these two fields only if it is asked to.
+static void note_missing_fields(unsigned needs, const struct trace *trace, struct notes *notes) {
+    uint64_t fields = 0;
+    vector_for_each (event, &trace->events.list)
+        fields |= event->attr.sample_type;
+    if (strcmp(trace->format, "perf.data") != 0)
+        return;
+    if (needs & NEED_CPU && !(fields & PERF_SAMPLE_CPU))
+        notes_add(notes, "%s names no CPUs; record with perf record --sample-cpu", trace->path);
+    if (needs & NEED_CGROUP && !(fields & PERF_SAMPLE_CGROUP))
+        notes_add(notes, "%s names no cgroups; record with perf record --all-cgroups", trace->path);
+}
+
 static bool has_any_weight(const struct hist *hist) {
     vector_for_each (table, &hist->tables)
         if (table->all.samples)
@@ -79,6 +92,8 @@ void note_flaws(const struct hist *hist, struct analysis *analysis) {
     struct notes *notes = &analysis->notes;
     unsigned needs = hist_needs(hist);
     bool of_samples = hist->options.weighed == WEIGH_SAMPLES;
+    vector_for_each (replay, &analysis->replays)
+        note_missing_fields(sort_keys_needs(&hist->options.keys), (*replay)->trace, notes);
     if (!flaws->kept) {
         notes_add(notes, has_any_weight(hist) ? "nothing passes the filters"
                          : of_samples         ? "there is nothing to weigh: no task was sampled"

@@ -35,6 +35,8 @@ struct settings {
     bool inlines;
     bool shows_samples;
     bool shows_weight;
+    bool shows_pids;
+    bool shows_ns;
     uint64_t max_stack;
     uint64_t interval_ns; // Of -I; 0 for the trace as a whole.
     uint64_t levels;      // Of the cgroup tree: one more than --depth, or 0 for all.
@@ -48,6 +50,7 @@ struct settings {
 
     uint64_t jobs;
     bool progress;
+    bool quiet;
     bool no_pager;
 };
 

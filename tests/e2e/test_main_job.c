@@ -77,15 +77,16 @@ static void weights_agree_with_perf_report(void **state) {
 
 static void script_reads_as_perf_script_does(void **state) {
     skip_without_perf();
-    const char *recordings[] = {"-g", "--sample-cpu"};
+    const char *recordings[] = {"-g", "--sample-cpu", "-g"};
+    const char *options[] = {"", "", "-F +pid --ns"};
     for (size_t i = 0; i < ARRAY_SIZE(recordings); i++) {
         run_ok("perf record -q -e page-faults:u -c 1 %s faults", recordings[i]);
         const char *ours_only = "grep -E '/faults\\)$|: $'";
         char *theirs = run_ok(
-            "perf script --no-inline | %s | grep -v -e unknown -e _start -e _init", ours_only);
+            "perf script --no-inline %s | %s | grep -v -e unknown -e _start -e _init", options[i], ours_only);
         assert_contains(theirs, " touch+0x");
         assert_string_equal(
-            run_ok("cganalyze script perf.data | %s | grep -v -e ' faults+0x' -e _start -e _init",
+            run_ok("cganalyze script perf.data %s | %s | grep -v -e ' faults+0x' -e _start -e _init", options[i],
                    ours_only),
             theirs);
     }

@@ -192,6 +192,29 @@ static void a_terminal_gets_colour_a_pager_and_rows_that_fit(void **state) {
     assert_contains(run_ok("PAGER=false cganalyze"), "far_too_long_for_the_row\n");
 }
 
+static void the_habits_of_perf_users_work(void **state) {
+    write_stacks("trace.cgz", service);
+    assert_string_equal(run_ok("cganalyze report -i trace.cgz -f -c db --sort overhead,sym"),
+                        run_ok("cganalyze --comms db --sort symbol"));
+    assert_string_equal(
+        run_ok("cganalyze --call-graph=graph,0.5,caller,function,percent --children"),
+        run_ok("cganalyze -g graph --children"));
+    assert_contains(run("cganalyze -c none").err, "nothing passes the filters");
+    assert_string_equal(run("cganalyze -q -c none").err, "");
+}
+
+static void a_long_name_finds_the_thread_that_the_kernel_cut_it_for(void **state) {
+    write_stacks("trace.cgz", "systemd-journal;main 3\nsystemd;main 4");
+    struct csv rows = report("--comms systemd-journald");
+    assert_int_equal(csv_sum(&rows, "self", NULL, NULL), 3);
+}
+
+static void no_name_turns_a_sample_into_a_comment_or_a_frame(void **state) {
+    write_stacks("trace.cgz", "# one;main 1\n two;main 1");
+    assert_string_equal(run_ok("cganalyze script | grep -o '^[^\t]*[eo] '"),
+                        "\\x23 one \n\\x20two \n");
+}
+
 static void expect_refusal(const char *arguments, int status, const char *cause) {
     struct outcome outcome = run("cganalyze %s", arguments);
     assert_contains(outcome.err, cause);
@@ -236,6 +259,9 @@ int main(void) {
         cmocka_unit_test(a_hierarchy_adds_up_its_levels),
         cmocka_unit_test(the_word_after_g_is_taken_only_if_it_is_a_list),
         cmocka_unit_test(a_terminal_gets_colour_a_pager_and_rows_that_fit),
+        cmocka_unit_test(the_habits_of_perf_users_work),
+        cmocka_unit_test(a_long_name_finds_the_thread_that_the_kernel_cut_it_for),
+        cmocka_unit_test(no_name_turns_a_sample_into_a_comment_or_a_frame),
         cmocka_unit_test(bad_input_gets_one_line_and_its_status),
     };
     return RUN_TESTS(tests);
