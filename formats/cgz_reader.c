@@ -170,8 +170,9 @@ static struct error *walk_chunks(struct cgz_reader *reader, struct progress *pro
         offset += CGZ_HEADER_SIZE;
         if (header.packed_size > trace->file_size - offset)
             break;
-        struct trace_chunk chunk = {reader->fd,         offset,      header.size,
-                                    header.packed_size, header.ring, header.first_time,
+        struct trace_chunk chunk = {reader->fd,      offset,
+                                    header.size,     header.packed_size,
+                                    header.ring,     .first_time = header.first_time,
                                     header.last_time};
         RETURN_IF_ERROR(take_chunk(reader, &header, &chunk));
         offset += header.packed_size;

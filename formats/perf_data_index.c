@@ -134,7 +134,8 @@ static uint64_t guess_boundary(const struct indexer *indexer, struct window *win
 
 static void add_to_chunk(struct segment *segment, int fd, uint64_t from, uint64_t to) {
     if (!segment->chunk_open || from - vector_last(&segment->chunks)->offset >= CHUNK_SIZE)
-        vector_push(&segment->chunks, (struct trace_chunk){fd, from, .ring = NO_ID});
+        vector_push(&segment->chunks, (struct trace_chunk){fd, from, .ring = NO_ID,
+                                                           (uint32_t)(segment->sideband.size / 8)});
     segment->chunk_open = true;
     struct trace_chunk *chunk = vector_last(&segment->chunks);
     chunk->size = (uint32_t)(to - chunk->offset);
@@ -284,8 +285,10 @@ static struct error *check_and_keep(void *argument, size_t job, unsigned worker)
     indexer->cut |= segment->cut;
     add_round(&indexer->rounds, segment->rounds.earlier);
     add_round(&indexer->rounds, segment->rounds.later);
-    vector_for_each (chunk, &segment->chunks)
+    vector_for_each (chunk, &segment->chunks) {
+        chunk->sideband_before += (uint32_t)(trace->sideband.size / 8);
         vector_push(&trace->chunks, *chunk);
+    }
     vector_for_each (record, &segment->tool_records)
         keep_tool_record(indexer, record);
     buffer_append(&trace->sideband, segment->sideband.bytes, segment->sideband.size);

@@ -23,6 +23,7 @@ struct record_origin {
     uint32_t pid;
     uint32_t tid;
     uint32_t cpu;
+    uint32_t sideband_before; // In words. Only a sample_reader sets it.
 };
 
 // False at the end, where `records->overrun` tells whether a broken record was the reason.

@@ -16,6 +16,7 @@ struct trace_chunk {
     uint32_t size;
     uint32_t packed_size; // Of the zstd frame that holds it; 0 if it is stored as it is.
     uint32_t ring;        // The CPU of records that name none, or NO_ID. For a blob, its number.
+    uint32_t sideband_before; // How many words of a perf.data's sideband precede it.
     // No record in it lies outside these times. Both are 0 until trace_find_times, in a perf.data.
     uint64_t first_time;
     uint64_t last_time;

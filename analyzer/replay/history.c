@@ -177,7 +177,10 @@ static void mark_user_processes(struct history *history, const struct trace *tra
 
 void history_init(struct history *history, const struct trace *trace, struct binaries *binaries,
                   const struct catalog *catalog, struct progress *progress) {
-    *history = (struct history){.catalog = catalog, .binaries = binaries};
+    *history = (struct history){.catalog = catalog, .binaries = binaries, .by_place = true};
+    vector_for_each (event, &trace->events.list)
+        history->by_place &=
+            !event->attr.sample_id_all || !(event->attr.sample_type & PERF_SAMPLE_TIME);
     struct cursor records = cursor_over(buffer_span(&trace->sideband));
     AUTO_VECTOR VECTOR(struct keyed) order = {0};
     CLEANUP(container_directory_deinit) struct container_directory directory;
@@ -200,10 +203,12 @@ void history_init(struct history *history, const struct trace *trace, struct bin
         records = cursor_over(buffer_span(&trace->sideband));
         cursor_take(&records, place->value);
         struct sideband sideband;
-        if (record_next(&records, &record) && sideband_decode(&trace->events, &record, &sideband))
+        if (record_next(&records, &record) && sideband_decode(&trace->events, &record, &sideband)) {
+            sideband.time = history->by_place ? place->value / 8 + 1 : sideband.time;
             replay_record(history, binaries, &sideband);
-        else
+        } else {
             trace_note_broken_record(trace);
+        }
         progress_advance(progress, 1);
     }
     mark_user_processes(history, trace);

@@ -45,6 +45,8 @@ struct history {
     struct map cgroup_paths;  // From a cgroup's id to the name of its path.
     struct map cgroup_owners; // From the same to the names of its container and its pod.
     uint64_t lost_records;    // In sideband rings.
+    // The sideband has no times, as under `perf record --per-thread`. Places in it stand for them.
+    bool by_place;
     uint64_t last_owner;
     struct arena storage;
 };
@@ -90,8 +92,8 @@ static inline const struct task *task_cache_find(struct task_cache *cache,
                                                  const struct history *history,
                                                  const struct record_origin *origin) {
     struct task *task = &cache->tasks[origin->tid % TASK_CACHE_SIZE];
-    if (task->tid != origin->tid || task->pid != origin->pid ||
-        !time_span_holds(task->valid, origin->time))
-        *task = history_find_task(history, origin->pid, origin->tid, origin->time);
+    uint64_t time = history->by_place ? origin->sideband_before : origin->time;
+    if (task->tid != origin->tid || task->pid != origin->pid || !time_span_holds(task->valid, time))
+        *task = history_find_task(history, origin->pid, origin->tid, time);
     return task;
 }

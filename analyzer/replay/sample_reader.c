@@ -117,10 +117,13 @@ void sample_reader_read(struct sample_reader *reader, size_t chunk, unsigned wor
     deferred_chains_enter(&state->deferred, trace, reader->late_chains, bytes);
     struct cursor records = cursor_over(bytes);
     bool broken = false;
+    uint32_t sideband_before = trace->chunks.items[chunk].sideband_before;
     for (struct record record; record_next(&records, &record);) {
         struct sample sample;
         if (record.type != PERF_RECORD_SAMPLE) {
             census_count_record(&state->census, &record);
+            if (record_is_sideband(record.type))
+                sideband_before += (uint32_t)(record_bytes(&record).size / 8);
             continue;
         }
         if (!sample_decode_head(&trace->events, &record, &sample)) {
@@ -129,6 +132,7 @@ void sample_reader_read(struct sample_reader *reader, size_t chunk, unsigned wor
         }
         uint32_t event = event_index(&trace->events, sample.origin.event);
         census_count_sample(&state->census, event, sample.origin.time);
+        sample.origin.sideband_before = sideband_before;
         if (sample.origin.cpu == NO_ID)
             sample.origin.cpu = trace->chunks.items[chunk].ring;
         name_id name = reader->event_names.items[event];

@@ -22,6 +22,8 @@ static void add_in_debug_dirs(const struct symbol_options *options, const char *
 
 char *perf_cache_path(const char *build_id, const char *name) {
     const char *cache = getenv("PERF_BUILDID_DIR");
+    if (cache && !*cache)
+        cache = NULL;
     const char *home = getenv("HOME");
     if (!cache && !home)
         return NULL;

@@ -31,7 +31,9 @@ struct error *show_script(struct analysis *analysis) {
     RETURN_IF_ERROR(analysis_open_output(analysis, &script.output));
     script.writers = allocate_zeroed(analysis->workers.count, sizeof *script.writers);
     for (unsigned i = 0; i < analysis->workers.count; i++)
-        script.writers[i] = (struct script_writer){&analysis->catalog, (int)widest, analysis->settings->shows_pids, analysis->settings->shows_ns};
+        script.writers[i] =
+            (struct script_writer){&analysis->catalog, (int)widest, analysis->settings->shows_pids,
+                                   analysis->settings->shows_ns};
     struct error *error =
         stream_samples(analysis, &(struct sample_stream){NEED_STACKS | NEED_ADDRESSES, true,
                                                          add_item, write_item, &script});

@@ -82,12 +82,14 @@ static void script_reads_as_perf_script_does(void **state) {
     for (size_t i = 0; i < ARRAY_SIZE(recordings); i++) {
         run_ok("perf record -q -e page-faults:u -c 1 %s faults", recordings[i]);
         const char *ours_only = "grep -E '/faults\\)$|: $'";
-        char *theirs = run_ok(
-            "perf script --no-inline %s | %s | grep -v -e unknown -e _start -e _init", options[i], ours_only);
+        char *theirs =
+            run_ok("perf script --no-inline %s | %s | grep -v -e unknown -e _start -e _init",
+                   options[i], ours_only);
         assert_contains(theirs, " touch+0x");
         assert_string_equal(
-            run_ok("cganalyze script perf.data %s | %s | grep -v -e ' faults+0x' -e _start -e _init", options[i],
-                   ours_only),
+            run_ok(
+                "cganalyze script perf.data %s | %s | grep -v -e ' faults+0x' -e _start -e _init",
+                options[i], ours_only),
             theirs);
     }
 }

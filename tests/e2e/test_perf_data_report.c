@@ -36,6 +36,29 @@ static void a_leader_that_samples_for_its_group(void **state) {
     assert_agrees_with_perf("group.data");
 }
 
+static void without_times_the_order_of_the_file_holds(void **state) {
+    skip_without_program("perf");
+    skip_unless("perf cannot record here",
+                "perf record -q --no-bpf-event -N --per-thread -e page-faults:u -c 1 -o order.data "
+                "sh -c 'exec env split 0.01'");
+    assert_agrees_with_perf("order.data");
+}
+
+static void perfs_cache_names_a_deleted_program(void **state) {
+    skip_without_program("perf");
+    skip_unless("perf cannot record here",
+                "cp \"$(command -v split)\" gone && HOME=$PWD perf record -q --no-bpf-event "
+                "-e cpu-clock:u -o gone.data ./gone 0.05");
+    assert_contains(run_ok("rm gone; HOME=$PWD cganalyze gone.data"), "[.] hot");
+    assert_lacks(run_ok("HOME=/nowhere cganalyze gone.data"), "[.] hot");
+}
+
+static void a_field_that_was_not_recorded_is_noted(void **state) {
+    record_or_skip("-e cpu-clock:u");
+    assert_contains(run("cganalyze perf.data --sort cpu").err, "perf record --sample-cpu");
+    assert_contains(run("cganalyze perf.data --sort pod").err, "perf record --all-cgroups");
+}
+
 static void straight_from_a_pipe(void **state) {
     skip_without_program("perf");
     skip_unless("perf cannot record here",
@@ -83,6 +106,9 @@ int main(void) {
         cmocka_unit_test(compressed),
         cmocka_unit_test(a_directory_of_threads),
         cmocka_unit_test(a_leader_that_samples_for_its_group),
+        cmocka_unit_test(without_times_the_order_of_the_file_holds),
+        cmocka_unit_test(perfs_cache_names_a_deleted_program),
+        cmocka_unit_test(a_field_that_was_not_recorded_is_noted),
         cmocka_unit_test(straight_from_a_pipe),
         cmocka_unit_test(a_killed_recorder_gives_status_3),
         cmocka_unit_test(simpleperf_brings_its_own_symbols),
