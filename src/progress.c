@@ -19,7 +19,9 @@ struct progress {
     uint64_t delay_ns;
     bool on_terminal;
     bool drawn;
+    bool paused;
     bool hidden;
+    uint64_t due; // Of the next drawing.
     const char *phase;
     uint64_t steps;
     atomic_uint_fast64_t done;
@@ -42,14 +44,15 @@ static void draw(struct progress *progress) {
 static void *paint(void *argument) {
     struct progress *progress = argument;
     pthread_mutex_lock(&progress->lock);
-    uint64_t due = progress->started + max_u64(progress->delay_ns, REDRAW_NS);
     while (!progress->hidden) {
-        struct timespec until = timespec_from_ns(due);
-        if (!pthread_cond_timedwait(&progress->hide_wanted, &progress->lock, &until) ||
-            progress->hidden)
+        struct timespec until = timespec_from_ns(progress->due);
+        pthread_cond_timedwait(&progress->hide_wanted, &progress->lock, &until);
+        uint64_t now = clock_ns(CLOCK_MONOTONIC);
+        if (progress->hidden || now < progress->due)
             continue;
-        draw(progress);
-        due = clock_ns(CLOCK_MONOTONIC) + (progress->on_terminal ? REDRAW_NS : 4 * REDRAW_NS);
+        if (!progress->paused)
+            draw(progress);
+        progress->due = now + (progress->on_terminal ? REDRAW_NS : 4 * REDRAW_NS);
     }
     pthread_mutex_unlock(&progress->lock);
     return NULL;
@@ -59,6 +62,7 @@ struct progress *progress_create(uint64_t delay_ns) {
     struct progress *progress = allocate_zeroed(1, sizeof *progress);
     progress->started = clock_ns(CLOCK_MONOTONIC);
     progress->delay_ns = delay_ns;
+    progress->due = progress->started + max_u64(delay_ns, REDRAW_NS);
     progress->on_terminal = isatty(STDERR_FILENO);
     progress->phase = "Starting";
     pthread_condattr_t monotonic;
@@ -87,7 +91,7 @@ void progress_begin(struct progress *progress, const char *phase, uint64_t steps
     progress->phase = phase;
     progress->steps = steps;
     progress->done = 0;
-    if (!progress->hidden && (progress->drawn || !progress->delay_ns))
+    if (!progress->hidden && !progress->paused && (progress->drawn || !progress->delay_ns))
         draw(progress);
     pthread_mutex_unlock(&progress->lock);
 }
@@ -97,12 +101,31 @@ void progress_advance(struct progress *progress, uint64_t steps) {
         atomic_fetch_add_explicit(&progress->done, steps, memory_order_relaxed);
 }
 
-void progress_hide(struct progress *progress) {
+void progress_pause(struct progress *progress) {
     if (!progress)
         return;
     pthread_mutex_lock(&progress->lock);
-    if (progress->drawn && progress->on_terminal && !progress->hidden)
-        fputs("\r\033[K", stderr);
+    if (progress->drawn && progress->on_terminal)
+        fputs(WIPE_LINE, stderr);
+    progress->drawn = false;
+    progress->paused = true;
+    pthread_mutex_unlock(&progress->lock);
+}
+
+void progress_resume(struct progress *progress) {
+    if (!progress)
+        return;
+    pthread_mutex_lock(&progress->lock);
+    progress->paused = false;
+    progress->due = clock_ns(CLOCK_MONOTONIC) + max_u64(progress->delay_ns, REDRAW_NS);
+    pthread_mutex_unlock(&progress->lock);
+}
+
+void progress_hide(struct progress *progress) {
+    if (!progress)
+        return;
+    progress_pause(progress);
+    pthread_mutex_lock(&progress->lock);
     progress->hidden = true;
     pthread_cond_signal(&progress->hide_wanted);
     pthread_mutex_unlock(&progress->lock);

@@ -4,6 +4,8 @@
 
 #include "src/base.h"
 
+#define WIPE_LINE "\r\033[K"
+
 struct progress;
 
 // Nothing is drawn until `delay_ns` have passed. Off a terminal, each update is a line.
@@ -15,5 +17,8 @@ void progress_destroy(struct progress *progress);
 void progress_begin(struct progress *progress, const char *phase, uint64_t steps);
 // Any thread may call this.
 void progress_advance(struct progress *progress, uint64_t steps);
-// Wipes the bar and keeps it away for good, so that output can have the terminal.
+// These wipe the bar, so that output can have the terminal: until it is resumed and its delay has
+// passed again, or for good.
+void progress_pause(struct progress *progress);
+void progress_resume(struct progress *progress);
 void progress_hide(struct progress *progress);

@@ -20,12 +20,17 @@ static void use_terminal(struct output *output, bool may_page) {
     struct winsize size;
     output->width = ioctl(output->fd, TIOCGWINSZ, &size) == 0 ? size.ws_col : 0;
     output->colour = capable && !(no_colour && *no_colour);
-    if (may_page && capable && (output->pager = popen(PAGER_COMMAND, "we"))) {
-        output->fd = fileno(output->pager);
-        // The pager has the terminal until it ends, so we must outlive it whatever is typed there.
-        signal(SIGPIPE, SIG_IGN);
-        signal(SIGINT, SIG_IGN);
-    }
+    output->wants_pager = may_page && capable;
+}
+
+static void start_pager(struct output *output) {
+    output->wants_pager = false;
+    if (!(output->pager = popen(PAGER_COMMAND, "we")))
+        return;
+    output->fd = fileno(output->pager);
+    // The pager has the terminal until it ends, so we must outlive it whatever is typed there.
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGINT, SIG_IGN);
 }
 
 struct error *output_open(struct output *output, const char *path, bool may_page) {
@@ -41,8 +46,16 @@ struct error *output_open(struct output *output, const char *path, bool may_page
 }
 
 void output_flush(struct output *output) {
+    if (!output->text.size)
+        return;
+    progress_pause(output->rival);
+    if (output->wants_pager)
+        start_pager(output);
     if (!output->failure && !write_fully(output->fd, output->text.bytes, output->text.size))
         output->failure = errno;
+    // Nothing tells when a pager, or another reader of a pipe, is done with the terminal.
+    if (output->rival && output->text.bytes[output->text.size - 1] == '\n' && isatty(output->fd))
+        progress_resume(output->rival);
     output->text.size = 0;
 }
 

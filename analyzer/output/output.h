@@ -6,6 +6,7 @@
 
 #include "src/buffer.h"
 #include "src/error.h"
+#include "src/progress.h"
 
 #define OUTPUT_SPILL_SIZE (64 * KIB)
 
@@ -23,7 +24,9 @@ struct output {
     struct buffer text;
     int fd;
     const char *path; // NULL for standard output.
+    bool wants_pager; // It starts with the first write.
     FILE *pager;
+    struct progress *rival; // The bar, if it is on a terminal that this may reach. May be NULL.
     bool colour;
     unsigned width; // Of the terminal; 0 if there is none.
     int failure;    // The errno of the first write that failed.

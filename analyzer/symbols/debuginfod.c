@@ -3,11 +3,13 @@
 #include <dlfcn.h>
 #include <errno.h>
 #include <pthread.h>
+#include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "src/clock.h"
 #include "src/memory.h"
+#include "src/progress.h"
 
 // Loaded on demand: with its HTTP and TLS libraries it takes longer to load than a report to run.
 #define LIBRARY "libdebuginfod.so.1"
@@ -28,6 +30,15 @@ struct debuginfod {
     uint64_t next_report;
 };
 
+// A progress bar may be on the line.
+static void say(const char *line) {
+    flockfile(stderr);
+    if (isatty(STDERR_FILENO))
+        fputs(WIPE_LINE, stderr);
+    print_diagnostic(line);
+    funlockfile(stderr);
+}
+
 static int report_progress(void *client, long done, long total) {
     void *(*get_user_data)(void *) = dlsym(RTLD_DEFAULT, "debuginfod_get_user_data");
     struct debuginfod *servers = get_user_data(client);
@@ -39,7 +50,7 @@ static int report_progress(void *client, long done, long total) {
                                ? string_format("debuginfod: %s: %ld of %ld KiB", servers->name,
                                                done / (long)KIB, total / (long)KIB)
                                : string_format("debuginfod: asking for %s", servers->name);
-    print_diagnostic(line);
+    say(line);
     return 0;
 }
 
@@ -84,7 +95,7 @@ static char *ask(struct debuginfod *servers, const char *build_id, const char *n
         servers->stalled = true;
         AUTO_FREE char *line =
             string_format("debuginfod: %s; going on without it", strerror(-result));
-        print_diagnostic(line);
+        say(line);
     }
     return NULL;
 }

@@ -57,11 +57,11 @@ static bool output_may_reach_terminal(const struct settings *settings) {
 
 struct error *analysis_open_output(struct analysis *analysis, struct output **output) {
     const struct settings *settings = analysis->settings;
-    if (output_may_reach_terminal(settings))
-        progress_hide(analysis->workers.progress);
     progress_begin(analysis->workers.progress, "Writing", 0);
     RETURN_IF_ERROR(output_open(&analysis->output, settings->output_path,
                                 !settings->no_pager && settings->format == FORMAT_TEXT));
+    if (output_may_reach_terminal(settings))
+        analysis->output.rival = analysis->workers.progress;
     analysis->has_output = true;
     *output = &analysis->output;
     return NULL;

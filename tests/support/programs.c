@@ -37,10 +37,13 @@ struct mapping_record mapping_with_build_id(const struct program *program) {
     return mapping;
 }
 
+uint64_t run_time_address(const struct program *program, uint64_t vaddr) {
+    return program->mapping.start + (vaddr - program->first_vaddr);
+}
+
 const char *name_at_vaddr(const struct program *program, struct placement placement,
                           uint64_t vaddr) {
-    uint64_t address = program->mapping.start + (vaddr - program->first_vaddr);
-    return name_at(placement.binary, address - placement.bias, 0);
+    return name_at(placement.binary, run_time_address(program, vaddr) - placement.bias, 0);
 }
 
 uint64_t vaddr_of(const char *file, const char *symbol) {

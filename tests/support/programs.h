@@ -13,6 +13,7 @@ struct program {
 // `name` is in the current folder.
 struct program program_read(const char *name);
 struct mapping_record mapping_with_build_id(const struct program *program);
+uint64_t run_time_address(const struct program *program, uint64_t vaddr);
 const char *name_at_vaddr(const struct program *program, struct placement placement,
                           uint64_t vaddr);
 // According to nm.
