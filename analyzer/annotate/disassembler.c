@@ -77,6 +77,12 @@ static size_t distance_to_start(const struct decoder *decoder, uint64_t address,
     return distance;
 }
 
+// glibc jumps over a lock prefix while a process has one thread.
+static bool hides_a_start(const struct decoder *decoder, struct span bytes, uint64_t address) {
+    size_t prefix = decoder->is_x86 && bytes.bytes[0] == X86_PREFIX_LOCK;
+    return distance_to_start(decoder, address + prefix, bytes.size - prefix) < bytes.size - prefix;
+}
+
 static struct instruction decode(struct decoder *decoder, struct span rest, uint64_t address) {
     struct span unread = rest;
     uint64_t next = address;
@@ -89,7 +95,8 @@ static struct instruction decode(struct decoder *decoder, struct span rest, uint
 
     struct instruction instruction = {address, .size = (uint32_t)size};
     if (!size || size > rest.size ||
-        (decoder->may_be_data && distance_to_start(decoder, address, size) < size)) {
+        (decoder->may_be_data &&
+         hides_a_start(decoder, (struct span){rest.bytes, size}, address))) {
         instruction.kind = INSTRUCTION_UNREADABLE;
         instruction.size = (uint32_t)distance_to_start(decoder, address, rest.size);
         if (decoder->texts)

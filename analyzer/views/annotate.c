@@ -41,7 +41,7 @@ static struct hist_options annotate_options(const struct settings *settings) {
 }
 
 static bool has_symbol(const struct hist_table *table, name_id symbol) {
-    for (size_t i = 0; table && i < table->entries.count; i++)
+    for (size_t i = 0; i < table->entries.count; i++)
         if (table->entries.items[i].values[SYMBOL_KEY] == symbol)
             return true;
     return false;
@@ -51,13 +51,13 @@ static bool has_symbol(const struct hist_table *table, name_id symbol) {
 static struct error *check_symbols(struct analysis *analysis, const struct hist_table *table) {
     vector_for_each (name, &analysis->settings->frames.symbols) {
         if (has_symbol(table, catalog_add_name(&analysis->catalog, *name)) ||
-            (table && analysis->settings->percent_limit.billionths))
+            (table->kept.weight && analysis->settings->percent_limit.billionths))
             continue;
         struct error *error =
             error_create("no sample lies in a function named '%s'; --sort symbol lists the names, "
                          "and an inlined function is shown inside its caller",
                          *name);
-        if (!table)
+        if (!table->kept.weight)
             return error;
         notes_add(&analysis->notes, "%s", error->message);
         error_destroy(error);
@@ -111,7 +111,7 @@ struct error *show_annotate(struct analysis *analysis) {
     RETURN_IF_ERROR(profile_init(&profile, analysis, &options, 0, 1));
     const struct hist_table *table = profile_one_table(&profile, &analysis->notes);
     RETURN_IF_ERROR(check_symbols(analysis, table));
-    if (!table)
+    if (!table->kept.weight)
         return write_result(analysis, profile.hist, NULL);
     struct annotator *annotator = NULL;
     struct error *error = annotate_and_write(analysis, profile.hist, table, &annotator);
