@@ -46,3 +46,16 @@ void escape_for_terminal(struct buffer *out, const char *text) {
         }
     }
 }
+
+void append_shell_word(struct buffer *out, const char *text) {
+    static const char plain[] =
+        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+./,:@%";
+    if (*text && !text[strspn(text, plain)]) {
+        buffer_append_string(out, text);
+        return;
+    }
+    buffer_append_char(out, '\'');
+    for (; *text; text++)
+        buffer_append_string(out, *text == '\'' ? "'\\''" : (char[]){*text, 0});
+    buffer_append_char(out, '\'');
+}

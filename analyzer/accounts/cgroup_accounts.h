@@ -23,6 +23,7 @@ struct cgroup_row {
     bool is_top;        // No row stands for its parent.
     uint64_t self_cpu_ns;
     const uint64_t *figures; // They include its descendants.
+    const uint64_t *own;     // These do not.
 };
 
 // As a tree is printed: a row, then its children, the busiest first. [idle] and [unknown] are last.
@@ -48,7 +49,3 @@ MUST_CHECK struct error *cgroup_accounts_init(struct cgroup_accounts *accounts,
                                               const struct account_options *options,
                                               struct notes *notes);
 void cgroup_accounts_deinit(struct cgroup_accounts *accounts);
-
-static inline uint64_t cgroup_row_wait_ns(const struct cgroup_row *row) {
-    return row->figures[FIGURE_RUNNABLE_NS] + row->figures[FIGURE_THROTTLED_NS];
-}

@@ -124,9 +124,9 @@ void ledger_close(struct ledger *ledger, const struct account_options *options) 
          account = next_in_tree(account)) {
         bool is_whole = account->period == WHOLE_SPAN;
         cgroup_row_vector *rows = is_whole ? &result->rows : &result->period_rows;
-        vector_push(rows,
-                    (struct cgroup_row){is_whole ? 0 : account->period,
-                                        ledger->groups.list.items[account->group], !account->parent,
-                                        account->own[FIGURE_CPU_NS], account->with_descendants});
+        vector_push(rows, (struct cgroup_row){is_whole ? 0 : account->period,
+                                              ledger->groups.list.items[account->group],
+                                              !account->parent, account->own[FIGURE_CPU_NS],
+                                              account->with_descendants, account->own});
     }
 }

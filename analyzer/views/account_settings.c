@@ -26,6 +26,10 @@ struct account_options account_options(const struct settings *settings) {
 
 static struct error *check_keys(const struct settings *settings, unsigned needs,
                                 const char *names) {
+    if (settings->weighed != WEIGH_SAMPLES)
+        return error_wrong_call(
+            "--off-cpu and --wall weigh stacks, which the %s view does not show",
+            settings->view->name);
     for (size_t i = 0; i < settings->keys.count; i++)
         if (!(settings->keys.items[i]->needs & (needs | NEED_CGROUP | NEED_TIME)))
             return error_wrong_call("the %s view cannot sort by %s; it takes %scgroup, container, "

@@ -99,6 +99,7 @@ static struct error *add_samples(struct profile *profile, struct replay *replay,
     CLEANUP(census_deinit) struct census census = {0};
     RETURN_IF_ERROR(weigh_samples(replay, needs, &sink, &census));
     census_note_gaps(&census, replay, notes);
+    profile->lost_records += census_lost(&census, replay);
     add_span(profile, replay, time_span_overlap(census_span(&census, replay), replay->window));
     return NULL;
 }

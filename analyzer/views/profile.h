@@ -8,6 +8,7 @@ struct profile {
     struct hist *hist;       // Collapsed, and ready for its resort.
     uint64_t duration_ns;    // Of all its traces together.
     uint64_t start_epoch_ns; // Of the earliest that knows the wall clock, or 0.
+    uint64_t lost_records;   // Known only where samples are weighed.
     struct map timed_events; // The names of those whose weight is nanoseconds.
     uint64_t never_ran;      // The threads that `folds_never_ran` folded.
 };

@@ -11,7 +11,7 @@ static void write_trace_header(struct output *output, const struct analysis *ana
     const char *path = analysis->replays.items[0]->trace->path;
     struct short_text duration = readable_duration(profile->duration_ns);
     if (analysis->replays.count == 1)
-        output_line(output, "# %s: %s", path, duration.text);
+        output_line(output, "# %s: %s (for an overview: cganalyze summary)", path, duration.text);
     else
         output_line(output, "# %zu traces: %s in all", analysis->replays.count, duration.text);
 }

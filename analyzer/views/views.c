@@ -5,6 +5,8 @@ const struct view views[] = {
      TABLE_FORMATS | 1u << FORMAT_FOLDED | 1u << FORMAT_HTML | 1u << FORMAT_PPROF |
          1u << FORMAT_TIMELINE,
      SIZE_MAX},
+    {"summary", "One screen: what is busy, what waits, and what to type next", show_summary,
+     TABLE_FORMATS, 1, check_cgroups_settings},
     {"diff", "Two traces, entry by entry", show_diff, TABLE_FORMATS | 1u << FORMAT_FOLDED, 2,
      check_diff_settings},
     {"threads", "Where each thread's time went, and its run-queue delay", show_threads,

@@ -24,6 +24,7 @@ extern const size_t view_count;
 view_function show_report;
 view_function show_html; // These two are formats of the report.
 view_function show_pprof;
+view_function show_summary;
 view_function show_diff;
 view_function show_info;
 view_function show_threads;
