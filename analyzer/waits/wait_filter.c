@@ -32,7 +32,7 @@ static struct error *add_state(struct wait_filter *filter, const char *text) {
         return add_mask(filter, text);
     if (strcasecmp(text, "R") == 0)
         return add_mask(filter, "0");
-    uint32_t bit = bit_of_letter(*text == 't' ? *text : (char)toupper((uint8_t)*text));
+    uint32_t bit = bit_of_letter((char)(*text == 't' ? 't' : toupper((uint8_t)*text)));
     if (bit && strlen(text) == 1) {
         filter->sleep_mask |= bit;
         return NULL;
