@@ -49,8 +49,10 @@ static void read_cpu_count(struct perf_data *file, struct cursor *section) {
     uint32_t one = cursor_u32(section); // Releases differ on whether online or present is first.
     uint64_t online = min_u64(one, cursor_u32(section));
     AUTO_FREE char *list = string_format(online > 1 ? "0-%" PRIu64 : "0", online - 1);
-    if (online && online <= MAX_CPUS)
+    if (online && online <= MAX_CPUS) {
         perf_data_set_property(file, "cpus", list);
+        perf_data_set_property(file, "online_cpus", list);
+    }
 }
 
 // Also finds a letter among flags that take no value, as in -ag.

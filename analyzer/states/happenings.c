@@ -53,8 +53,7 @@ struct decoder *decoder_create(const struct replay *replay, const struct roles *
     struct decoder *decoder = allocate_zeroed(1, sizeof *decoder);
     *decoder = (struct decoder){replay, roles, observer, finds_throttling};
     decoder->reads_counters = observer->counters && roles->coverage.counters_at_switches;
-    decoder->names_woken =
-        observer->names_wakers && (!roles->coverage.whole_cpus || replay->in_pid_namespace);
+    decoder->names_woken = observer->names_wakers && (!roles->coverage.whole_cpus || roles->nested);
     decoder->switch_size = sizeof(struct happening);
     if (decoder->reads_counters)
         decoder->switch_size += reading_size(roles->coverage.counter_count);
@@ -226,7 +225,7 @@ static void read_sched_switch(struct scanner *scanner, const struct sample *samp
     if (!current->tid && current->global)
         current->comm =
             raw_comm(scanner, current->global, raw_bytes(sample->raw, fields->current_comm));
-    if (next->global && (replay->in_pid_namespace || current->global != current->tid))
+    if (next->global && (scanner->decoder->roles->nested || current->global != current->tid))
         next->comm = raw_comm(scanner, next->global, raw_bytes(sample->raw, fields->other_comm));
     if (!scanner->decoder->roles->switch_records) {
         happening->flags |= HAS_OUT | HAS_IN | IS_HANDOVER;

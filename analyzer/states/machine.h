@@ -55,7 +55,9 @@ struct machine {
     struct roster roster;
     struct quotas quotas;
     bool knows_quotas;
-    bool ids_differ; // Global ids are not those of the records.
+    bool ids_differ;     // Global ids are not those of the records.
+    uint64_t first_seen; // The time of the first happening.
+    bool saw_every_cpu;  // Known only at the end.
     gap_vector gaps;
     uint64_t losses; // Those on an unknown CPU.
 

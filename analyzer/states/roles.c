@@ -1,5 +1,8 @@
 #include "analyzer/states/roles.h"
 
+#include "src/parse.h"
+
+#define KTHREADD_PID 2
 #define STACK_FIELDS (PERF_SAMPLE_IP | PERF_SAMPLE_CALLCHAIN)
 
 static bool has_tracepoint(const struct roles *roles, size_t events, enum tracepoint_kind kind) {
@@ -111,10 +114,25 @@ static void choose_counters(struct roles *roles, const struct trace *trace) {
         coverage->counters_at_switches = roles->by_event[leader].reads_counters = true;
 }
 
+static size_t count_cpus(const struct trace *trace, const char *property) {
+    AUTO_VECTOR u32_vector cpus = {0};
+    error_destroy(parse_cpu_list(trace_property(trace, property), &cpus));
+    return cpus.count;
+}
+
 static bool misses_cpus(const struct trace *trace) {
-    const char *online = trace_property(trace, "online_cpus");
-    const char *recorded = trace_property(trace, "cpus");
-    return *online && *recorded && strcmp(online, recorded) != 0;
+    size_t recorded = count_cpus(trace, "cpus");
+    return recorded && recorded < count_cpus(trace, "online_cpus");
+}
+
+// A perf.data does not say. But one of whole CPUs lists every thread that perf could see.
+static bool is_nested(const struct replay *replay, bool whole_cpus) {
+    if (strcmp(replay->trace->format, "cgz") == 0 || !whole_cpus)
+        return replay->in_pid_namespace;
+    const struct history *history = &replay->history;
+    name_id second = history_find_task(history, KTHREADD_PID, KTHREADD_PID, 0).comm;
+    return history_find_task(history, 1, 1, 0).thread &&
+           strcmp(catalog_name(replay->catalog, second), "kthreadd") != 0;
 }
 
 void roles_init(struct roles *roles, const struct replay *replay) {
@@ -139,8 +157,8 @@ void roles_init(struct roles *roles, const struct replay *replay) {
         assign_role(roles, &trace->events.list.items[i], &roles->by_event[i], has_waking);
     roles->global_ids = roles->coverage.sleep_kinds;
     roles->coverage.all_wakeups &= !roles->coverage.misses_cpus;
-    roles->coverage.unsure_idle =
-        roles->coverage.whole_cpus && replay->in_pid_namespace && !roles->global_ids;
+    roles->nested = is_nested(replay, roles->coverage.whole_cpus);
+    roles->coverage.unsure_idle = roles->coverage.whole_cpus && roles->nested && !roles->global_ids;
     choose_switch_stacks(roles, &trace->events);
     choose_counters(roles, trace);
 }

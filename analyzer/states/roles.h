@@ -27,6 +27,7 @@ struct roles {
     bool per_task;         // The events end with their task, ahead of its last switch.
     bool follows_children; // A task born in the trace is sure to be recorded.
     bool names_cpus;
+    bool nested;          // It was recorded inside a PID namespace.
     bool switch_chains;   // The stacks of switch-outs have kernel frames.
     bool global_ids;      // Each switch tells the ids outside the recorder's PID namespace.
     bool cgroup_switches; // A sample marks each change of cgroup.

@@ -63,8 +63,9 @@ static void note_replacements(struct roster *roster) {
 }
 
 void roster_init(struct roster *roster, const struct replay *replay,
-                 const struct observer *observer, uint64_t start) {
-    *roster = (struct roster){.replay = replay, .observer = observer, .start = start};
+                 const struct observer *observer, uint64_t start, bool nested) {
+    *roster =
+        (struct roster){.replay = replay, .observer = observer, .start = start, .nested = nested};
     roster->notes = allocate_zeroed(replay->history.threads.count, sizeof *roster->notes);
     roster->idle = add_member(roster, ACTOR_IDLE, NAME_SWAPPER);
     roster->idle->actor.cgroup = ROOT_CGROUP_ID;
@@ -103,7 +104,7 @@ static struct member *add_thread(struct roster *roster, const struct task *task)
     member->actor.tid = task->tid;
     member->valid = task->valid;
     member->followed = true;
-    if (!roster->replay->in_pid_namespace)
+    if (!roster->nested)
         roster_bind(roster, member, task->tid);
     return member;
 }

@@ -47,6 +47,7 @@ struct roster {
     const struct replay *replay;
     const struct observer *observer;
     uint64_t start;
+    bool nested;                 // In a PID namespace, so a tid is no global id.
     bool guesses_kernel_threads; // By their lack of mappings, where no fact says so.
     struct thread_notes *notes;  // By the number of a thread.
     VECTOR(struct member *) members;
@@ -61,7 +62,7 @@ struct roster {
 };
 
 void roster_init(struct roster *roster, const struct replay *replay,
-                 const struct observer *observer, uint64_t start);
+                 const struct observer *observer, uint64_t start, bool nested);
 void roster_deinit(struct roster *roster);
 
 struct global_task *roster_add_global(struct roster *roster, uint32_t id);

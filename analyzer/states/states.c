@@ -25,13 +25,14 @@ static void add_recorded_cpus(struct machine *machine) {
 
 static void machine_init(struct machine *machine, struct replay *replay,
                          const struct observer *observer) {
-    *machine = (struct machine){replay, observer, .ids_differ = replay->in_pid_namespace};
+    *machine = (struct machine){replay, observer};
     roles_init(&machine->roles, replay);
+    machine->ids_differ = machine->roles.nested;
     if (!machine->roles.coverage.switches)
         return;
     machine->recording = replay_span(replay);
     machine->span = states_span(replay);
-    roster_init(&machine->roster, replay, observer, machine->recording.from);
+    roster_init(&machine->roster, replay, observer, machine->recording.from, machine->roles.nested);
     quotas_init(&machine->quotas, replay);
     machine->knows_quotas = trace_fact(replay->trace, FACT_START);
     machine->quotas.marked = machine->quotas.any_throttled && machine->roles.switch_chains &&
@@ -65,7 +66,16 @@ static bool is_recorded(const struct machine *machine, const struct member *memb
     return !thread->born || machine->roles.follows_children;
 }
 
+// Then a thread that no record has shown has not run.
+static bool saw_every_cpu(const struct machine *machine) {
+    vector_for_each (lane, &machine->lanes)
+        if (!(*lane)->holder && !(*lane)->since)
+            return false;
+    return machine->roles.coverage.whole_cpus && !machine->roles.coverage.misses_cpus;
+}
+
 static void machine_finish(struct machine *machine) {
+    machine->saw_every_cpu = saw_every_cpu(machine);
     vector_for_each (lane, &machine->lanes)
         machine_close_lane(machine, *lane);
     struct roster *roster = &machine->roster;
@@ -97,6 +107,8 @@ static void decode(void *argument, size_t chunk, unsigned worker, struct batch *
 static struct error *consume(void *argument, const struct keyed *order, size_t count,
                              const uint8_t *bytes) {
     struct machine *machine = ((struct pass *)argument)->machine;
+    if (!machine->first_seen)
+        machine->first_seen = order->key;
     for (size_t i = 0; i < count && order[i].key <= machine->recording.to; i++) {
         const struct happening *happening = (const struct happening *)(bytes + order[i].value);
         if (happening->kind == HAPPENING_SWITCH)

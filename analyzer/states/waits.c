@@ -97,7 +97,8 @@ static void tell_runnable(struct machine *machine, struct teller *teller, struct
     if (machine->roles.coverage.misses_cpus && !verdict.count && (idle_until || !arrival))
         tell_until(teller, until, STATE_UNKNOWN, cpu, false); // It has run somewhere else.
     // Where quotas were not recorded, little else keeps a preempted thread from its idle CPU.
-    if (!machine->knows_quotas && member->state == STATE_RUNNABLE && lane == arrival)
+    if (!machine->knows_quotas && !machine->roles.coverage.unsure_idle &&
+        member->state == STATE_RUNNABLE && lane == arrival)
         tell_until(teller, idle_until, STATE_THROTTLED, cpu, false);
     tell_until(teller, until, STATE_RUNNABLE, cpu, verdict.undetermined);
 }
@@ -117,19 +118,30 @@ static const struct wakeup *find_wakeup(const struct machine *machine, const str
     return overtook ? wakeup : NULL;
 }
 
+// Events on whole CPUs may come on one by one, and those that tell births first.
+static bool is_seen_from_birth(const struct machine *machine, const struct member *member) {
+    uint64_t born = member->actor.thread ? member->actor.thread->born : 0;
+    return born && (born >= machine->first_seen || !machine->roles.coverage.whole_cpus);
+}
+
 // What a thread was doing before any record of it.
 static enum thread_state first_state(const struct machine *machine, const struct member *member,
                                      const struct wakeup *wakeup, bool switched_in) {
-    bool born = member->actor.thread && member->actor.thread->born;
-    if (wakeup && !born)
+    const struct states_coverage *coverage = &machine->roles.coverage;
+    if (is_seen_from_birth(machine, member))
+        return member->state;
+    if (wakeup)
         return member->state == STATE_UNINTERRUPTIBLE ? STATE_UNINTERRUPTIBLE : STATE_BLOCKED;
-    if (member->state == STATE_UNKNOWN && switched_in && machine->roles.coverage.all_wakeups &&
-        member->global)
+    if (member->state == STATE_RUNNABLE ? switched_in : member->state != STATE_UNKNOWN)
+        return member->state;
+    if (switched_in && coverage->all_wakeups && member->global)
         return STATE_RUNNABLE;
-    // Runnable at the start and never seen again, it may just as well have run all the time.
-    if (member->state == STATE_RUNNABLE && !switched_in && !born)
-        return STATE_UNKNOWN;
-    return member->state;
+    // It was off the CPUs for sure, and no preemption is known.
+    bool was_watched = coverage->whole_cpus || machine->roles.per_task;
+    if (switched_in ? was_watched && !coverage->misses_cpus
+                    : machine->saw_every_cpu && !member->found && member->ends == UINT64_MAX)
+        return STATE_BLOCKED;
+    return STATE_UNKNOWN;
 }
 
 static void tell_intervals(struct machine *machine, struct member *member, struct wait *wait,
