@@ -5,6 +5,7 @@ project(cgtrace VERSION 0.1.0 LANGUAGES C
 option(CG_WERROR "Treat warnings as errors" OFF)
 option(CG_TESTS "Build the tests, which need cmocka" OFF)
 option(CG_FUZZ "Build the fuzzers, which need clang and CG_SANITIZE=fuzzer-no-link" OFF)
+option(CG_STATIC_RECORDER "Link cgrec statically, to be copied to a server" OFF)
 set(CG_SANITIZE "" CACHE STRING "A value for -fsanitize=, such as address,undefined")
 
 if(NOT CMAKE_BUILD_TYPE)
@@ -26,6 +27,7 @@ add_subdirectory(src)
 add_subdirectory(formats)
 add_subdirectory(recorder)
 add_subdirectory(analyzer)
+add_subdirectory(packaging)
 
 if(CG_TESTS)
   enable_testing()

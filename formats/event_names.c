@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "src/buffer.h"
+#include "src/parse.h"
 
 // Each is indexed by the kernel's number.
 static const char *const hardware[] = {"cycles",
@@ -62,4 +63,56 @@ char *event_usual_name(const struct perf_event_attr *attr) {
     if (name.size == bare_size + 1)
         name.size = bare_size;
     return buffer_string(&name);
+}
+
+static const char *without_alias(const char *name) {
+    static const char *const aliases[][2] = {{"cpu-cycles", "cycles"},
+                                             {"branch-instructions", "branches"},
+                                             {"idle-cycles-frontend", "stalled-cycles-frontend"},
+                                             {"idle-cycles-backend", "stalled-cycles-backend"},
+                                             {"faults", "page-faults"},
+                                             {"cs", "context-switches"},
+                                             {"migrations", "cpu-migrations"}};
+    for (size_t i = 0; i < ARRAY_SIZE(aliases); i++)
+        if (strcasecmp(name, aliases[i][0]) == 0)
+            return aliases[i][1];
+    return name;
+}
+
+static bool take_if_named(const char *name, uint32_t type, uint64_t config,
+                          struct perf_event_attr *attr) {
+    CLEANUP(buffer_deinit) struct buffer usual = {0};
+    append_event(&usual, type, config);
+    if (strcasecmp(name, buffer_string(&usual)) != 0)
+        return false;
+    attr->type = type;
+    attr->config = config;
+    return true;
+}
+
+bool event_from_name(const char *name, struct perf_event_attr *attr) {
+    name = without_alias(name);
+    for (size_t i = 0; i < ARRAY_SIZE(software); i++)
+        if (take_if_named(name, PERF_TYPE_SOFTWARE, i, attr))
+            return true;
+    for (size_t i = 0; i < ARRAY_SIZE(hardware); i++)
+        if (take_if_named(name, PERF_TYPE_HARDWARE, i, attr))
+            return true;
+    for (size_t cache = 0; cache < ARRAY_SIZE(caches); cache++)
+        for (size_t kind = 0; kind < 2 * ARRAY_SIZE(cache_results); kind++)
+            if (take_if_named(name, PERF_TYPE_HW_CACHE, cache | kind / 2 << 8 | kind % 2 << 16,
+                              attr))
+                return true;
+    const char *digits = name + (has_prefix(name, "r0x") ? 3 : *name == 'r');
+    size_t length = strspn(digits, "0123456789abcdefABCDEF");
+    if (*name != 'r' || !length || length > 16 || digits[length])
+        return false;
+    attr->type = PERF_TYPE_RAW;
+    attr->config = strtoull(digits, NULL, 16);
+    return true;
+}
+
+const char *nearest_event_name(const char *name) {
+    const char *nearest = nearest_name(name, software, ARRAY_SIZE(software), sizeof *software);
+    return nearest ? nearest : nearest_name(name, hardware, ARRAY_SIZE(hardware), sizeof *hardware);
 }

@@ -13,3 +13,8 @@ static inline uint64_t clock_ns(clockid_t clock) {
 static inline struct timespec timespec_from_ns(uint64_t ns) {
     return (struct timespec){(time_t)(ns / NS_PER_SECOND), (long)(ns % NS_PER_SECOND)};
 }
+
+// The time on the clock of a recording.
+static inline uint64_t now_ns(void) {
+    return clock_ns(CLOCK_MONOTONIC);
+}

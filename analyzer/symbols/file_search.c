@@ -6,6 +6,7 @@
 #include "analyzer/symbols/kernel_code.h"
 #include "analyzer/symbols/layout.h"
 #include "analyzer/symbols/search_paths.h"
+#include "formats/running_kernel.h"
 #include "src/parse.h"
 
 #define DELETED_SUFFIX " (deleted)"

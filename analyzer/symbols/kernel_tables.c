@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "analyzer/symbols/search_paths.h"
+#include "formats/running_kernel.h"
 #include "src/file.h"
 
 #define LARGEST_KALLSYMS (1024 * MIB)

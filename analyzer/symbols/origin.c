@@ -1,13 +1,8 @@
 #include "analyzer/symbols/origin.h"
 
-#include <fcntl.h>
-#include <link.h>
-#include <sys/auxv.h>
 #include <sys/utsname.h>
 
-#include "formats/elf_image.h"
 #include "src/clock.h"
-#include "src/file.h"
 
 uint64_t modification_time(const struct stat *status) {
     return (uint64_t)status->st_mtim.tv_sec * NS_PER_SECOND + (uint64_t)status->st_mtim.tv_nsec;
@@ -39,19 +34,4 @@ struct origin origin_of(const struct trace *trace) {
 
 bool origin_is_this_boot(const struct origin *origin) {
     return origin->runs_this_release && origin->ended >= origin->booted;
-}
-
-struct build_id running_kernel_build_id(void) {
-    struct build_id id = {0};
-    CLEANUP(buffer_deinit) struct buffer notes = {0};
-    if (read_file_at(AT_FDCWD, "/sys/kernel/notes", MIB, &notes))
-        find_build_id_note(cursor_over(buffer_span(&notes)), &id);
-    return id;
-}
-
-struct span running_vdso(void) {
-    // NOLINTNEXTLINE(performance-no-int-to-ptr): the kernel hands over an address as a number.
-    const ElfW(Ehdr) *header = (const ElfW(Ehdr) *)getauxval(AT_SYSINFO_EHDR);
-    size_t size = header ? header->e_shoff + header->e_shnum * sizeof(ElfW(Shdr)) : 0;
-    return (struct span){(const uint8_t *)header, size};
 }

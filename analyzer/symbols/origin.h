@@ -17,8 +17,3 @@ struct origin origin_of(const struct trace *trace);
 bool origin_is_this_boot(const struct origin *origin);
 // In nanoseconds since 1970.
 uint64_t modification_time(const struct stat *status);
-
-// Has size 0 if it cannot be read.
-struct build_id running_kernel_build_id(void);
-// The vdso of this process; empty if it has none.
-struct span running_vdso(void);

@@ -1,6 +1,7 @@
 // Gives the fuzzers sound inputs to start from.
 #include "analyzer/symbols/origin.h"
 #include "formats/little_endian.h"
+#include "formats/running_kernel.h"
 #include "tests/support/example_cgz.h"
 #include "tests/support/host.h"
 #include "tests/support/lookups.h"

@@ -1,5 +1,6 @@
 // The kernel, its modules and its generated code.
 #include "analyzer/symbols/origin.h"
+#include "formats/running_kernel.h"
 #include "tests/support/programs.h"
 
 #define TEXT 0xffffffff81000000

@@ -4,6 +4,7 @@
 #include "analyzer/symbols/binary_elf.h"
 #include "analyzer/symbols/origin.h"
 #include "formats/elf_image.h"
+#include "formats/running_kernel.h"
 #include "tests/support/programs.h"
 
 #define SPLIT SOURCE_DIR "/tests/workloads/split.c"

@@ -1,0 +1,9 @@
+// What identifies the code of the kernel that this program runs on.
+#pragma once
+
+#include "formats/sideband.h"
+
+// Has size 0 if it cannot be read.
+struct build_id running_kernel_build_id(void);
+// The vdso of this process; empty if it has none.
+struct span running_vdso(void);

@@ -1,0 +1,1 @@
+cg_layer(cg_capture cg_sink)

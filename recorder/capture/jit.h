@@ -1,0 +1,21 @@
+// Follows the perf maps and jitdump files in which JIT runtimes name their code, and stores what
+// they gain. Used by one thread.
+#pragma once
+
+#include "recorder/capture/budget.h"
+#include "recorder/output/journal.h"
+
+struct jit_files {
+    struct journal *journal;
+    struct budget *budget;
+    VECTOR(struct jit_file) list;
+    struct map followed; // By role and pid: 1 while it is in the list, then 2.
+};
+
+void jit_files_deinit(struct jit_files *files);
+// Whether an executable mapping holds generated code, and not a file's.
+bool is_generated_code(const struct mapping_record *mapping);
+bool is_jitdump(const struct mapping_record *mapping);
+// `record` is an MMAP of either kind.
+void jit_files_add(struct jit_files *files, const struct sideband *record);
+void jit_files_poll(struct jit_files *files);

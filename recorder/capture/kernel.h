@@ -1,0 +1,8 @@
+// The kernel's names: where its text and its modules lie, kallsyms, and the vdso.
+#pragma once
+
+#include "recorder/output/journal.h"
+
+// Takes tens of milliseconds with `with_symbols`. False if the kernel hides its addresses.
+bool capture_kernel(struct journal *journal, bool with_symbols);
+void capture_vdso(struct journal *journal);

@@ -1,0 +1,19 @@
+// Gets hold of the file behind a mapping, before its process or its container is gone.
+#pragma once
+
+#include "recorder/capture/access.h"
+#include "src/map.h"
+
+struct mapped_file {
+    int held;                  // -1 if it was not found.
+    struct task_status mapper; // Its credentials are those to read the file with.
+};
+
+// `parents` maps a pid to its parent's. Where the process has ended, the file is looked for as its
+// ancestors see the file system.
+void mapped_file_init(struct mapped_file *file, const struct sideband *record,
+                      const struct map *parents);
+void mapped_file_deinit(struct mapped_file *file);
+// -1 if it may not be read, or has another inode than the mapping. Build ids are not compared.
+int mapped_file_open(const struct mapped_file *file, const struct mapping_record *mapping,
+                     struct stat *status);

@@ -1,0 +1,48 @@
+#include "recorder/events/ring.h"
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+struct error *ring_init(struct ring *ring, const struct abilities *abilities, uint32_t cpu,
+                        size_t size, uint32_t watermark) {
+    *ring = (struct ring){0};
+    struct perf_event_attr attr = blank_attr(abilities);
+    attr.watermark = 1;
+    attr.wakeup_watermark = watermark;
+    int fd = open_event(&attr, 0, cpu, -1, 0);
+    if (fd < 0)
+        return explain_refusal(abilities, "a ring", &attr);
+    size_t page = (size_t)getpagesize();
+    // Without PROT_WRITE the kernel would overwrite what we have not read, and not say so.
+    uint8_t *mapped = mmap(NULL, page + size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+    if (mapped == MAP_FAILED) {
+        struct error *error = error_from_errno("cannot map a ring of %zu KiB", size / KIB);
+        close(fd);
+        return error;
+    }
+    *ring = (struct ring){fd, (struct perf_event_mmap_page *)mapped, mapped + page, size};
+    return NULL;
+}
+
+void ring_deinit(struct ring *ring) {
+    if (!ring->control)
+        return;
+    munmap(ring->control, (size_t)getpagesize() + ring->size);
+    close(ring->fd);
+    ring->control = NULL;
+}
+
+size_t ring_copy(const struct ring *ring, size_t limit, struct buffer *out) {
+    uint64_t head = __atomic_load_n(&ring->control->data_head, __ATOMIC_ACQUIRE);
+    uint64_t tail = ring->control->data_tail;
+    size_t size = min_u64(head - tail, limit);
+    size_t start = tail & (ring->size - 1);
+    size_t before_end = min_u64(size, ring->size - start);
+    buffer_append(out, ring->data + start, before_end);
+    buffer_append(out, ring->data, size - before_end);
+    return size;
+}
+
+void ring_release(struct ring *ring, size_t size) {
+    __atomic_store_n(&ring->control->data_tail, ring->control->data_tail + size, __ATOMIC_SEQ_CST);
+}

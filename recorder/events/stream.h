@@ -1,0 +1,39 @@
+// A ring, and the chunk that is being gathered from it. Any thread may collect.
+#pragma once
+
+#include "recorder/capture/capture.h"
+#include "recorder/events/ring.h"
+
+#define REMEMBERED_TASKS 1024
+
+// What all streams share.
+struct stream_context {
+    const struct event_table *events;
+    const struct target *target;
+    struct sink *sink;
+    struct capture *capture;
+    size_t chunk_size;
+    struct map *births; // While attaching: gets the tid of each FORK.
+};
+
+struct record_counts {
+    uint64_t samples; // Of the profiled events.
+    uint64_t switches;
+    uint64_t lost;
+};
+
+struct stream {
+    struct ring ring;
+    pthread_mutex_t lock;
+    struct cgz_header header;
+    struct buffer records;
+    struct record_counts counts;
+    uint32_t recent_tasks[REMEMBERED_TASKS]; // Those that the capture has been shown.
+};
+
+void stream_deinit(struct stream *stream);
+// Empties the ring, and passes on full chunks; with `flush`, the last one too. True if the ring
+// held anything.
+bool stream_collect(struct stream *stream, const struct stream_context *context, bool flush);
+// Makes up a LOST record for what no record has reported of the `total` that the events lost.
+void stream_report_loss(struct stream *stream, uint64_t total, uint64_t time);

@@ -1,0 +1,17 @@
+// Where the trace goes. A file gets its name only once the recording has begun, so a refusal or a
+// misspelt command leaves earlier traces as they were.
+#pragma once
+
+#include "src/error.h"
+
+struct destination {
+    const char *path; // "-" for standard output.
+    char *draft_path; // NULL once it has its name, and for what is not a file.
+    int fd;
+};
+
+MUST_CHECK struct error *destination_init(struct destination *destination, const char *path);
+// Removes a file that never got its name.
+void destination_deinit(struct destination *destination);
+// Keeps an existing file as PATH.old.
+MUST_CHECK struct error *destination_publish(struct destination *destination);
