@@ -23,6 +23,17 @@ void notes_add(struct notes *notes, const char *format, ...) {
     pthread_mutex_unlock(&notes->lock);
 }
 
+void notes_add_all(struct notes *notes, const struct notes *more) {
+    vector_for_each (line, &more->lines)
+        notes_add(notes, "%s", *line);
+}
+
+void notes_swap(struct notes *a, struct notes *b) {
+    string_vector lines = a->lines;
+    a->lines = b->lines;
+    b->lines = lines;
+}
+
 void notes_print(const struct notes *notes) {
     vector_for_each (line, &notes->lines)
         print_diagnostic(*line);

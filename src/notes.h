@@ -14,4 +14,7 @@ struct notes {
 void notes_deinit(struct notes *notes);
 // A line that is there already is not added again.
 void notes_add(struct notes *notes, const char *format, ...) PRINTF_LIKE(2, 3);
+void notes_add_all(struct notes *notes, const struct notes *more);
+// While no other thread adds to either.
+void notes_swap(struct notes *a, struct notes *b);
 void notes_print(const struct notes *notes);

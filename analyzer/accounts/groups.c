@@ -1,5 +1,7 @@
 #include "analyzer/accounts/groups.h"
 
+#define LONG_ID_LENGTH 64
+
 #include <limits.h>
 
 static void label_child(const struct catalog *catalog, const struct group *parent,
@@ -85,4 +87,20 @@ uint32_t group_within_levels(const struct groups *groups, uint32_t group, uint64
     while (levels && groups->list.items[group].depth >= levels)
         group = groups->list.items[group].parent;
     return group;
+}
+
+static void append_with_short_ids(struct buffer *out, const char *text) {
+    while (*text) {
+        size_t digits = strspn(text, HEX_DIGITS), length = max_u64(digits, 1);
+        buffer_append(out, text, digits == LONG_ID_LENGTH ? SHORT_ID_LENGTH : length);
+        text += length;
+    }
+}
+
+void group_append_label(struct buffer *out, const struct catalog *catalog,
+                        const struct group *group, bool whole_path) {
+    const char *path = catalog_name(catalog, group->name), *slash = strrchr(path, '/');
+    append_with_short_ids(out, whole_path || !slash ? path : slash + 1);
+    if (group->is_labelled_here && !strstr(buffer_string(out), catalog_name(catalog, group->label)))
+        buffer_format(out, " (%s)", catalog_name(catalog, group->label));
 }

@@ -56,6 +56,11 @@ static inline uint32_t group_of(struct groups *groups, const struct actor *actor
     return found ? (uint32_t)found - 1 : groups_add_cgroup(groups, actor->cgroup);
 }
 
+// For a row of a tree: the last part of its path, or all of it, and the container or pod that
+// begins there.
+void group_append_label(struct buffer *out, const struct catalog *catalog,
+                        const struct group *group, bool whole_path);
+
 // The group itself, or its ancestor in the last of these levels.
 uint32_t group_within_levels(const struct groups *groups, uint32_t group, uint64_t levels);
 

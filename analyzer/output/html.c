@@ -28,14 +28,27 @@ void html_begin(struct html_page *page, struct output *output, const struct cata
     buffer_append_string(&output->text, (const char *)page_before_data);
 }
 
-void html_begin_section(struct html_page *page, const char *name) {
+static void begin_section(struct html_page *page, const char *name) {
     buffer_format(&page->output->text, "<script type=\"application/json\" data-section=\"%s\">",
                   name);
 }
 
-void html_end_section(struct html_page *page) {
+static void end_section(struct html_page *page) {
     buffer_append_string(&page->output->text, "</script>");
     output_end_line(page->output);
+}
+
+struct table *html_begin_table(struct html_page *page, const char *name,
+                               const struct column *columns, size_t count) {
+    begin_section(page, name);
+    struct table *table = table_begin(page->output, FORMAT_JSON, (struct table_style){0});
+    table_add_columns(table, columns, count);
+    return table;
+}
+
+void html_end_table(struct html_page *page, struct table *table) {
+    table_end(table);
+    end_section(page);
 }
 
 static void append_notes(struct buffer *out, const struct notes *notes) {
@@ -47,10 +60,10 @@ static void append_notes(struct buffer *out, const struct notes *notes) {
     buffer_append_char(out, ']');
 }
 
-void html_write_notes(struct html_page *page, const struct notes *notes) {
-    html_begin_section(page, "notes");
+void html_write_notes(struct html_page *page, const char *name, const struct notes *notes) {
+    begin_section(page, name);
     append_notes(&page->output->text, notes);
-    html_end_section(page);
+    end_section(page);
 }
 
 static enum frame_kind kind_of(const struct catalog *catalog, const struct frame *frame) {
@@ -112,7 +125,7 @@ static void write_levels(struct html_page *page, const struct html_profile *prof
     const struct sort_keys *keys = &profile->stacks.hist->options.keys;
     CLEANUP(buffer_deinit) struct buffer value = {0};
     buffer_append_string(out, "\"levels\":[");
-    for (size_t i = 0; i < keys->count - profile->has_states; i++) {
+    for (size_t i = 0; i < profile->level_count; i++) {
         value.size = 0;
         sort_key_format(keys->items[i], page->catalog, entry->values[i], &value);
         struct page_frame key = {catalog_add_name(page->catalog, buffer_string(&value)),
@@ -121,7 +134,8 @@ static void write_levels(struct html_page *page, const struct html_profile *prof
             append_item(out, intern(page->frames, &key, sizeof key, NULL));
     }
     end_items(out);
-    name_id state = profile->has_states ? (name_id)entry->values[keys->count - 1] : NAME_NONE;
+    int place = sort_keys_find(keys, "state");
+    name_id state = place < 0 ? NAME_NONE : (name_id)entry->values[place];
     buffer_append_string(out, ",\"state\":");
     append_json_string(out, catalog_name(page->catalog, state));
 }
@@ -130,14 +144,14 @@ void html_write_profile(struct html_page *page, const struct html_profile *profi
     struct buffer *out = &page->output->text;
     const struct code_stacks *stacks = &profile->stacks;
     const struct hist_table *table = stacks->table;
-    html_begin_section(page, "profile");
+    begin_section(page, "profile");
     buffer_append_string(out, "{\"event\":");
     append_json_string(out, catalog_name(page->catalog, table->event));
     buffer_format(out,
                   ",\"isTime\":%s,\"hasStates\":%s,\"samples\":%" PRIu64 ",\"kept\":%" PRIu64
                   ",\"all\":%" PRIu64 ",\"idle\":%" PRIu64 ",\"notes\":",
                   profile->weight_is_time ? "true" : "false",
-                  profile->has_states ? "true" : "false", table->kept.samples, table->kept.weight,
+                  stacks->hist->options.weighed == WEIGH_WALL ? "true" : "false", table->kept.samples, table->kept.weight,
                   table->all.weight, table->idle.weight);
     append_notes(out, &profile->notes);
     buffer_append_string(out, ",\"groups\":[");
@@ -149,12 +163,12 @@ void html_write_profile(struct html_page *page, const struct html_profile *profi
         buffer_append_char(out, '}');
     }
     buffer_append_string(out, "]}");
-    html_end_section(page);
+    end_section(page);
 }
 
 static void write_frames(struct html_page *page) {
     struct buffer *out = &page->output->text;
-    html_begin_section(page, "frames");
+    begin_section(page, "frames");
     buffer_append_char(out, '[');
     for (uint32_t i = 0; i < interner_count(page->frames); i++) {
         const struct page_frame *frame = (const void *)interned_key(page->frames, i).bytes;
@@ -166,7 +180,7 @@ static void write_frames(struct html_page *page) {
         output_spill(page->output);
     }
     buffer_append_char(out, ']');
-    html_end_section(page);
+    end_section(page);
 }
 
 void html_end(struct html_page *page) {

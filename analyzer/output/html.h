@@ -3,7 +3,7 @@
 #pragma once
 
 #include "analyzer/hist/code_stacks.h"
-#include "analyzer/output/output.h"
+#include "analyzer/output/table.h"
 #include "src/notes.h"
 
 struct html_page {
@@ -16,16 +16,17 @@ struct html_page {
 struct html_profile {
     struct code_stacks stacks;
     bool weight_is_time;
-    bool has_states; // Its last sort key is the state, which is no level of the graph.
+    size_t level_count; // The first so many sort keys are levels of the graph.
     struct notes notes;
 };
 
 void html_begin(struct html_page *page, struct output *output, const struct catalog *catalog);
 void html_end(struct html_page *page);
 
-// Between these two goes one JSON value, such as a table. A name may be used more than once.
-void html_begin_section(struct html_page *page, const char *name);
-void html_end_section(struct html_page *page);
+// A section that is an array of rows.
+struct table *html_begin_table(struct html_page *page, const char *name,
+                               const struct column *columns, size_t count);
+void html_end_table(struct html_page *page, struct table *table);
 
-void html_write_notes(struct html_page *page, const struct notes *notes);
+void html_write_notes(struct html_page *page, const char *name, const struct notes *notes);
 void html_write_profile(struct html_page *page, const struct html_profile *profile);

@@ -6,7 +6,6 @@
 #include "analyzer/views/views.h"
 
 #define INDENT 2
-#define LONG_ID_LENGTH 64
 
 struct sheet {
     struct replay *replay;
@@ -72,25 +71,11 @@ static void add_columns(struct table *table, const struct sheet *sheet) {
     table_add_column(table, NULL, group.title, COLUMN_TEXT);
 }
 
-static void append_with_short_ids(struct buffer *out, const char *text) {
-    while (*text) {
-        size_t digits = strspn(text, HEX_DIGITS), length = max_u64(digits, 1);
-        buffer_append(out, text, digits == LONG_ID_LENGTH ? SHORT_ID_LENGTH : length);
-        text += length;
-    }
-}
-
-// The last part of its path, and the container or pod that begins there.
 static void append_label(struct buffer *out, struct sheet *sheet, const struct cgroup_row *row) {
-    const struct catalog *catalog = sheet->replay->catalog;
-    const struct group *group = &row->group;
     if (row->is_top)
-        sheet->top_depth = group->depth;
-    const char *path = catalog_name(catalog, group->name), *slash = strrchr(path, '/');
-    buffer_repeat(out, ' ', (size_t)INDENT * (group->depth - sheet->top_depth));
-    append_with_short_ids(out, row->is_top || !slash ? path : slash + 1);
-    if (group->is_labelled_here && !strstr(buffer_string(out), catalog_name(catalog, group->label)))
-        buffer_format(out, " (%s)", catalog_name(catalog, group->label));
+        sheet->top_depth = row->group.depth;
+    buffer_repeat(out, ' ', (size_t)INDENT * (row->group.depth - sheet->top_depth));
+    group_append_label(out, sheet->replay->catalog, &row->group, row->is_top);
 }
 
 static void add_counter_cells(struct table *table, const struct sheet *sheet,

@@ -1,14 +1,16 @@
 // The report view as one interactive page.
-#include <inttypes.h>
-
-#include "analyzer/output/html.h"
-#include "analyzer/output/table.h"
+#include "analyzer/output/html_accounts.h"
+#include "analyzer/views/account_settings.h"
 #include "analyzer/views/profile.h"
 #include "analyzer/views/views.h"
 
 struct contents {
     struct profile sampled;
+    struct profile wall; // By state, so that the page can leave out all but the waits.
     VECTOR(struct html_profile) profiles;
+    struct cgroup_accounts cgroups;
+    struct neighbours neighbours;
+    struct notes account_notes;
 };
 
 static void contents_deinit(struct contents *contents) {
@@ -18,64 +20,114 @@ static void contents_deinit(struct contents *contents) {
     }
     vector_deinit(&contents->profiles);
     profile_deinit(&contents->sampled);
+    profile_deinit(&contents->wall);
+    cgroup_accounts_deinit(&contents->cgroups);
+    neighbours_deinit(&contents->neighbours);
+    notes_deinit(&contents->account_notes);
 }
 
-static struct error *add_sampled(struct contents *contents, struct analysis *analysis) {
-    struct profile *profile = &contents->sampled;
-    struct hist_options options = stack_profile_options(analysis->settings);
+// A note is about one kind of weight. The page shows it there, and standard error has only those
+// about the weight that was asked for.
+static struct error *add_profiles(struct contents *contents, struct analysis *analysis,
+                                  const struct hist_options *options) {
+    bool is_wall = options->weighed == WEIGH_WALL;
+    bool was_asked_for = is_wall == (analysis->settings->weighed != WEIGH_SAMPLES);
+    struct profile *profile = is_wall ? &contents->wall : &contents->sampled;
     struct graph_options pruning = stack_pruning(analysis->settings);
-    RETURN_IF_ERROR(profile_init(profile, analysis, &options, 0, analysis->replays.count));
+    CLEANUP(notes_deinit) struct notes notes = {0};
+    notes_swap(&notes, &analysis->notes);
+    RETURN_IF_ERROR(profile_init(profile, analysis, options, 0, analysis->replays.count));
+    notes_swap(&notes, &analysis->notes);
+    if (was_asked_for)
+        notes_add_all(&analysis->notes, &notes);
     vector_for_each (table, &profile->hist->tables) {
-        vector_push(
-            &contents->profiles,
-            (struct html_profile){.weight_is_time = map_get(&profile->timed_events, table->event)});
-        RETURN_IF_ERROR(code_stacks_init(&vector_last(&contents->profiles)->stacks, profile->hist,
-                                         table, &pruning));
+        vector_push(&contents->profiles,
+                    (struct html_profile){.weight_is_time = map_get(&profile->timed_events, table->event),
+                                          .level_count = stack_profile_options(analysis->settings).keys.count});
+        struct html_profile *added = vector_last(&contents->profiles);
+        notes_add_all(&added->notes, &notes);
+        RETURN_IF_ERROR(code_stacks_init(&added->stacks, profile->hist, table, &pruning));
     }
     return NULL;
 }
 
-static void write_traces(struct html_page *page, const struct analysis *analysis) {
-    static const char *const properties[] = {"hostname", "kernel", "cpus", "command"};
-    html_begin_section(page, "traces");
-    struct table *table = table_begin(page->output, FORMAT_JSON, (struct table_style){0});
-    table_add_column(table, "name");
-    for (size_t i = 0; i < ARRAY_SIZE(properties); i++)
-        table_add_column(table, properties[i]);
-    vector_for_each (replay, &analysis->replays) {
-        table_text(table, basename((*replay)->trace->path));
-        for (size_t i = 0; i < ARRAY_SIZE(properties); i++)
-            table_text(table, trace_property((*replay)->trace, properties[i]));
-    }
-    table_end(table);
-    html_end_section(page);
+static bool all_have_switches(const struct analysis *analysis) {
+    vector_for_each (replay, &analysis->replays)
+        if (!states_coverage(*replay).switches)
+            return false;
+    return true;
 }
 
-static void write_overview(struct html_page *page, const struct contents *contents) {
-    const struct profile *profile = &contents->sampled;
-    html_begin_section(page, "overview");
-    buffer_format(&page->output->text,
-                  "{\"start\":%" PRIu64 ",\"duration\":%" PRIu64 ",\"opensAt\":\"%s\"}",
-                  profile->start_epoch_ns / NS_PER_SECOND, profile->duration_ns, "");
-    html_end_section(page);
+// Where all that ran was in one cgroup, the wall time has told all that there is to tell.
+static struct error *add_accounts(struct contents *contents, struct analysis *analysis) {
+    struct replay *replay = analysis->replays.items[0];
+    struct states_coverage coverage = states_coverage(replay);
+    if (analysis->replays.count > 1 || !coverage.cgroups || replay->history.cgroup_paths.count < 2)
+        return NULL;
+    struct account_options options = account_options(analysis->settings);
+    options.interval_ns = 0;
+    struct notes *notes = &contents->account_notes;
+    RETURN_IF_ERROR(cgroup_accounts_init(&contents->cgroups, replay, &options, notes));
+    return coverage.whole_cpus ? neighbours_init(&contents->neighbours, replay, &options, 0, notes)
+                               : NULL;
+}
+
+static struct error *contents_init(struct contents *contents, struct analysis *analysis) {
+    const struct settings *settings = analysis->settings;
+    *contents = (struct contents){0};
+    struct hist_options options = stack_profile_options(settings);
+    options.weighed = WEIGH_SAMPLES;
+    RETURN_IF_ERROR(add_profiles(contents, analysis, &options));
+    // Whoever names events wants only those.
+    if (settings->weighed == WEIGH_SAMPLES &&
+        (settings->selection.events.count || !all_have_switches(analysis)))
+        return NULL;
+    options.weighed = WEIGH_WALL;
+    sort_keys_add_known(&options.keys, "state");
+    RETURN_IF_ERROR(add_profiles(contents, analysis, &options));
+    return add_accounts(contents, analysis);
+}
+
+static void write_traces(struct html_page *page, const struct analysis *analysis) {
+    static const struct column columns[] = {{"name"}, {"hostname"}, {"kernel"}, {"command"}};
+    struct table *table = html_begin_table(page, "traces", columns, ARRAY_SIZE(columns));
+    vector_for_each (replay, &analysis->replays) {
+        table_text(table, basename((*replay)->trace->path));
+        for (size_t i = 1; i < ARRAY_SIZE(columns); i++)
+            table_text(table, trace_property((*replay)->trace, columns[i].name));
+    }
+    html_end_table(page, table);
+}
+
+static void write_overview(struct html_page *page, const struct profile *profile,
+                           enum weighed asked_for) {
+    static const struct column columns[] = {
+        {"start", .kind = COLUMN_COUNT}, {"duration", .kind = COLUMN_DURATION}, {"opensAt"}};
+    struct table *table = html_begin_table(page, "overview", columns, ARRAY_SIZE(columns));
+    table_number(table, profile->start_epoch_ns / NS_PER_SECOND);
+    table_number(table, profile->duration_ns);
+    table_text(table, weighed_name(asked_for));
+    html_end_table(page, table);
 }
 
 struct error *show_html(struct analysis *analysis) {
-    CLEANUP(contents_deinit) struct contents contents = {0};
-    RETURN_IF_ERROR(add_sampled(&contents, analysis));
+    CLEANUP(contents_deinit) struct contents contents;
+    RETURN_IF_ERROR(contents_init(&contents, analysis));
     struct output *output;
     RETURN_IF_ERROR(analysis_open_output(analysis, &output));
     struct html_page page;
     html_begin(&page, output, &analysis->catalog);
-    write_overview(&page, &contents);
+    write_overview(&page, &contents.sampled, analysis->settings->weighed);
     write_traces(&page, analysis);
     vector_for_each (replay, &analysis->replays) {
-        html_write_notes(&page, (*replay)->trace->damage);
-        html_write_notes(&page, (*replay)->trace->notes);
+        html_write_notes(&page, "notes", (*replay)->trace->damage);
+        html_write_notes(&page, "notes", (*replay)->trace->notes);
     }
-    html_write_notes(&page, &analysis->notes);
     vector_for_each (profile, &contents.profiles)
         html_write_profile(&page, profile);
+    html_write_cgroups(&page, &contents.cgroups);
+    html_write_neighbours(&page, &contents.neighbours);
+    html_write_notes(&page, "accountNotes", &contents.account_notes);
     html_end(&page);
     return NULL;
 }

@@ -6,6 +6,8 @@
 struct error *show_pprof(struct analysis *analysis) {
     struct hist_options options = stack_profile_options(analysis->settings);
     sort_keys_add_known(&options.keys, "pid,cgroup,container,pod");
+    if (options.weighed != WEIGH_SAMPLES)
+        sort_keys_add_known(&options.keys, "state");
     options.extra_needs |= NEED_BINARIES | NEED_LINES | NEED_INLINES;
     CLEANUP(profile_deinit) struct profile profile;
     RETURN_IF_ERROR(profile_init(&profile, analysis, &options, 0, analysis->replays.count));

@@ -6,6 +6,10 @@
 #include "analyzer/views/flaws.h"
 #include "analyzer/waits/weigh_time.h"
 
+const char *weighed_name(enum weighed weighed) {
+    return weighed == WEIGH_WALL ? "wall" : weighed == WEIGH_OFF_CPU ? "off-cpu" : "";
+}
+
 const char *default_sort_keys(const struct settings *settings) {
     // All waits end in a few kernel functions. Inclusive weights are of functions, though.
     return settings->weighed == WEIGH_SAMPLES || settings->children ? "comm,dso,symbol"
@@ -107,9 +111,8 @@ static struct error *add_samples(struct profile *profile, struct replay *replay,
 static struct error *add_time(struct profile *profile, struct replay *replay, unsigned needs,
                               struct stack_sink sink, struct analysis *analysis) {
     const struct hist_options *options = &profile->hist->options;
-    bool wall = options->weighed == WEIGH_WALL;
-    struct time_question question = {catalog_add_name(replay->catalog, wall ? "wall" : "off-cpu"),
-                                     wall,
+    struct time_question question = {catalog_add_name(replay->catalog, weighed_name(options->weighed)),
+                                     options->weighed == WEIGH_WALL,
                                      needs,
                                      &analysis->settings->waits,
                                      options->tasks,

@@ -13,6 +13,8 @@ struct profile {
     uint64_t never_ran;      // The threads that `folds_never_ran` folded.
 };
 
+// "off-cpu", "wall", or "" for samples, which have the names of their events.
+const char *weighed_name(enum weighed weighed);
 const char *default_sort_keys(const struct settings *settings);
 
 // The hist options that the settings ask for, with `default_keys` where they name none. A caller

@@ -69,7 +69,7 @@ function showHeader({ start, duration }) {
 
 class App {
   constructor() {
-    this.overview = readSections("overview")[0];
+    this.overview = readSections("overview")[0][0];
     /** @type {Frame[]} */
     this.frames = readSections("frames")[0].map(([name, origin, kind]) =>
       ({ name: printable(name), origin: printable(origin), kind }));
@@ -87,6 +87,7 @@ class App {
     showHeader(this.overview);
     byId("measures").append(...this.measures.map(({ id, title }) =>
       button("", () => this.change({ measure: id, hidden: [] }), title)));
+    showAccounts(this.overview.duration);
     this.listen();
     this.render();
   }
@@ -158,8 +159,7 @@ class App {
       matches && `${formatShare(tree.sumMatching(stacks, matches), zoom.weight)} matched`;
     byId("totals").textContent = this.describeTotals();
     this.showLegend(sums.total);
-    byId("notes").replaceChildren(...[...new Set([...this.notes, ...profile.notes])].map((note) =>
-      element("li", "", printable(note))));
+    showNotes("notes", [...this.notes, ...profile.notes]);
     byId("scope").textContent =
       zoom.parent && `in the ${this.formatWeight(zoom.weight)} that pass through ${zoom.name}`;
     showFunctions({

@@ -1,13 +1,14 @@
 // What cganalyze writes into the page: for each name in Sections, any number of JSON elements.
 
 interface Sections {
-  overview: Overview;
+  overview: [Overview];
   traces: Trace[];
   notes: string[];
   profile: Profile;
   frames: [name: string, origin: string, kind: FrameKind][];
   cgroups: CgroupRow[];
   neighbours: NeighbourRow[];
+  accountNotes: string[];
 }
 
 interface Overview {
@@ -22,7 +23,6 @@ interface Trace {
   name: string;
   hostname: string;
   kernel: string;
-  cpus: string;
   command: string;
 }
 
@@ -60,18 +60,21 @@ interface Frame {
   kind: FrameKind;
 }
 
-/** The rows of the cgroups and neighbours views. */
+/** Its descendants follow it, and it includes them. */
 interface CgroupRow {
-  cgroup: string;
-  cpu_ns: number;
-  self_cpu_ns: number;
-  runnable_ns: number;
-  throttled_ns: number;
-  context_switches: number;
+  label: string;
+  depth: number;
+  cpu: number;
+  runnable: number;
+  throttled: number;
+  switches: number;
 }
 
 interface NeighbourRow {
   victim: string;
   culprit: string;
-  wait_ns: number;
+  /** Among the victim's culprits, from 0. */
+  rank: number;
+  wait: number;
+  victimWait: number;
 }

@@ -31,6 +31,8 @@ class FlameGraph {
     this.scene = null;
     /** @type {Box[][]} By depth, and from left to right. */
     this.rows = [];
+    /** @type {Box[][]} The same for what is too narrow to draw, and would read as self time. */
+    this.crowds = [];
     /** @type {Box | undefined} */
     this.current = undefined;
     this.width = 0;
@@ -61,7 +63,7 @@ class FlameGraph {
     this.scene = scene;
     this.layOut(scene.zoom);
     // A zoom never makes the graph shorter: the page would jump under the pointer.
-    const needed = Math.max(this.rows.length, FEWEST_ROWS) * ROW_HEIGHT;
+    const needed = Math.max(this.crowds.length, FEWEST_ROWS) * ROW_HEIGHT;
     this.height = Math.max(needed, outgrows ? 0 : this.viewport.clientHeight);
     byId("extent").style.height = `${this.height}px`;
     if (this.width !== this.viewport.clientWidth) { // A scroll bar came or went.
@@ -80,18 +82,23 @@ class FlameGraph {
     this.width = this.viewport.clientWidth;
     const scale = this.width / zoom.weight;
     this.rows = zoom.lineage().map((branch) => [{ branch, x: 0, width: this.width }]);
+    this.crowds = [];
     for (let depth = zoom.depth; depth < this.rows.length; depth++) {
       const row = [];
+      this.crowds[depth + 1] = [];
       for (const box of this.rows[depth]) {
-        let x = box.x;
+        let { x } = box;
+        let crowd = 0;
         for (const branch of box.branch.children) {
           const width = branch.weight * scale;
           if (width < NARROWEST_BOX) {
-            break;
+            crowd += width;
+          } else {
+            row.push({ branch, x, width });
+            x += width;
           }
-          row.push({ branch, x, width });
-          x += width;
         }
+        this.crowds[depth + 1].push({ branch: box.branch, x, width: crowd });
       }
       if (row.length) {
         this.rows.push(row);
@@ -120,13 +127,20 @@ class FlameGraph {
     context.font = `${style.fontSize} ${style.fontFamily}`;
     context.textBaseline = "middle";
     context.strokeStyle = style.color;
-    this.rows.forEach((row, depth) => {
+    for (let depth = 0; depth < this.crowds.length; depth++) {
       const y = this.topOf(depth) - Math.round(viewport.scrollTop);
-      if (y > -ROW_HEIGHT && y < visible) {
-        context.globalAlpha = depth < scene.zoom.depth ? 0.6 : 1;
-        row.forEach((box) => this.drawBox(context, box, y, scene.colourOf(box.branch)));
+      if (y <= -ROW_HEIGHT || y >= visible) {
+        continue;
       }
-    });
+      context.globalAlpha = depth < scene.zoom.depth ? 0.6 : 1;
+      context.fillStyle = CROWD_COLOUR;
+      for (const { x, width } of this.crowds[depth] || []) {
+        context.fillRect(x, y, width, ROW_HEIGHT - 1);
+      }
+      for (const box of this.rows[depth] || []) {
+        this.drawBox(context, box, y, scene.colourOf(box.branch));
+      }
+    }
   }
 
   /**

@@ -23,6 +23,7 @@ const STATE_TINTS = {
 };
 
 const MATCH_COLOUR = "#f57ee6";
+const CROWD_COLOUR = "#8884";
 const LABEL_COLOUR = "#17191d";
 
 /**

@@ -1,4 +1,4 @@
-// The tables under the graph: functions, cgroups and neighbours.
+// Tables and notes, and the table of the top functions.
 
 const FIRST_ROWS = 15;
 const GROWTH_OF_ROWS = 4;
@@ -56,6 +56,15 @@ function showTable(id, columns, rows) {
   section.hidden = !rows.length;
   const table = element("table", "", element("thead", "", head), body);
   section.getElementsByClassName("rows")[0].replaceChildren(table, more);
+}
+
+/**
+ * @param {string} id
+ * @param {string[]} notes
+ */
+function showNotes(id, notes) {
+  const items = [...new Set(notes)].map((note) => element("li", "", printable(note)));
+  byId(id).replaceChildren(...items);
 }
 
 /**
