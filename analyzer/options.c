@@ -301,6 +301,8 @@ static struct error *check_combination(const struct settings *settings) {
                                 "do not add up to a level");
     if (settings->branches)
         RETURN_IF_ERROR(check_branch_mode(settings));
+    if (settings->format == FORMAT_TIMELINE)
+        RETURN_IF_ERROR(check_timeline_settings(settings));
     bool to_file = settings->output_path && strcmp(settings->output_path, "-") != 0;
     if (settings->format == FORMAT_PPROF && !to_file && isatty(STDOUT_FILENO))
         return error_wrong_call("the pprof format is binary, and not for a terminal; add -o FILE");

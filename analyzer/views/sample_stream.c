@@ -30,7 +30,7 @@ static void add_sample(void *argument, const struct sample *sample, name_id even
     struct raw_stack raw =
         raw_stack_of_sample(sample, task->layout, task->jit_time, worker->unwinder);
     struct stack_context context = {
-        .event = event, .comm = task->comm, .pid = task->pid, .tid = task->tid};
+        .event = event, .comm = task->comm, .pid = task->pid, .tid = task->tid, .kernel_thread = thread_is_kernels(task->thread)};
     if (settings->tasks.cgroups.count)
         context_set_cgroup(&context, history_cgroup(&replay->history, sample->cgroup));
     if (!task->tid)
@@ -70,7 +70,7 @@ struct error *stream_samples(struct analysis *analysis, const struct sample_stre
     const struct settings *settings = analysis->settings;
     struct replay *replay = analysis->replays.items[0];
     // Asking for the cgroup has each sample's tail decoded, which raw_stack_of_sample relies on.
-    unsigned needs = stream->needs | NEED_COMM | NEED_CGROUP |
+    unsigned needs = stream->needs | NEED_COMM | NEED_CGROUP | NEED_THREAD_KIND |
                      frame_filter_needs(&settings->frames) | (settings->inlines ? NEED_INLINES : 0);
     struct streaming streaming = {stream, analysis, replay};
     RETURN_IF_ERROR(sample_reader_create(replay, needs, &streaming.reader));

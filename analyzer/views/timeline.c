@@ -4,11 +4,13 @@
 #include "analyzer/states/actor_filter.h"
 #include "analyzer/views/sample_stream.h"
 #include "analyzer/views/views.h"
+#include "analyzer/waits/blind_spots.h"
 
 struct drawing {
     struct timeline_writer writer;
     struct actor_filter filter;
     struct time_span span;
+    struct time_totals totals;
 };
 
 struct sample_item {
@@ -27,8 +29,10 @@ static void on_slice(void *argument, const struct slice *slice) {
 
 static void on_interval(void *argument, const struct interval *interval) {
     struct drawing *drawing = argument;
-    if (actor_passes(&drawing->filter, interval->actor))
-        timeline_write_interval(&drawing->writer, interval);
+    if (!actor_passes(&drawing->filter, interval->actor))
+        return;
+    time_totals_add(&drawing->totals, interval);
+    timeline_write_interval(&drawing->writer, interval);
 }
 
 static void on_wait(void *argument, const struct wait *wait) {
@@ -59,12 +63,11 @@ static void write_sample(void *argument, uint64_t time, const void *bytes) {
 
 static struct error *write_events(struct analysis *analysis, struct drawing *drawing) {
     struct replay *replay = analysis->replays.items[0];
-    CLEANUP(census_deinit) struct census census = {0};
     if (states_coverage(replay).switches)
-        RETURN_IF_ERROR(observe_states(replay,
+        RETURN_IF_ERROR(observe_and_note(replay,
                                        &(struct observer){drawing, .interval = on_interval,
                                                           .wait = on_wait, .slice = on_slice},
-                                       &census));
+                                       &drawing->totals, &analysis->notes));
     else
         notes_add(&analysis->notes, "the trace has no context switches, so the timeline shows only "
                                     "samples; cgrec records switches by default");
@@ -73,9 +76,15 @@ static struct error *write_events(struct analysis *analysis, struct drawing *dra
                                                             write_sample, drawing});
 }
 
-struct error *show_timeline(struct analysis *analysis) {
-    if (analysis->replays.count > 1)
+struct error *check_timeline_settings(const struct settings *settings) {
+    if (settings->traces.count > 1)
         return error_wrong_call("a timeline shows one trace");
+    if (settings->weighed != WEIGH_SAMPLES)
+        return error_wrong_call("a timeline shows every state, so it takes neither --off-cpu nor --wall");
+    return NULL;
+}
+
+struct error *show_timeline(struct analysis *analysis) {
     struct replay *replay = analysis->replays.items[0];
     AUTO_VECTOR u32_vector events = {0};
     RETURN_IF_ERROR(choose_events(replay, &events));

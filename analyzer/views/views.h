@@ -43,3 +43,4 @@ MUST_CHECK struct error *check_stat_settings(const struct settings *settings);
 
 // A format of the report that has no hist behind it.
 view_function show_timeline;
+MUST_CHECK struct error *check_timeline_settings(const struct settings *settings);
