@@ -2,6 +2,8 @@
 
 #include <stdio.h>
 
+#define MOST_DIGITS 20 // Of a uint64_t.
+
 void buffer_deinit(struct buffer *buffer) {
     free(buffer->bytes);
     *buffer = (struct buffer){0};
@@ -12,14 +14,20 @@ void buffer_repeat(struct buffer *buffer, char character, size_t count) {
     buffer->size += count;
 }
 
+// In place and two digits at a time: some formats are mostly numbers.
 void buffer_append_decimal(struct buffer *buffer, uint64_t number) {
-    char digits[20];
-    size_t first = sizeof digits;
-    do {
-        digits[--first] = (char)('0' + number % 10);
-        number /= 10;
-    } while (number);
-    buffer_append(buffer, digits + first, sizeof digits - first);
+    size_t length = 1;
+    for (uint64_t bound = 10; length < MOST_DIGITS && number >= bound; bound *= 10)
+        length++;
+    uint8_t *digit = buffer_room(buffer, length) + length;
+    buffer->size += length;
+    for (; number >= 10; number /= 100, length -= 2) {
+        uint32_t pair = (uint32_t)(number % 100);
+        *--digit = (uint8_t)('0' + pair % 10);
+        *--digit = (uint8_t)('0' + pair / 10);
+    }
+    if (length)
+        *--digit = (uint8_t)('0' + number);
 }
 
 void buffer_vformat(struct buffer *buffer, const char *format, va_list arguments) {

@@ -151,8 +151,8 @@ void html_write_profile(struct html_page *page, const struct html_profile *profi
                   ",\"isTime\":%s,\"hasStates\":%s,\"samples\":%" PRIu64 ",\"kept\":%" PRIu64
                   ",\"all\":%" PRIu64 ",\"idle\":%" PRIu64 ",\"notes\":",
                   profile->weight_is_time ? "true" : "false",
-                  stacks->hist->options.weighed == WEIGH_WALL ? "true" : "false", table->kept.samples, table->kept.weight,
-                  table->all.weight, table->idle.weight);
+                  stacks->hist->options.weighed == WEIGH_WALL ? "true" : "false",
+                  table->kept.samples, table->kept.weight, table->all.weight, table->idle.weight);
     append_notes(out, &profile->notes);
     buffer_append_string(out, ",\"groups\":[");
     for (size_t i = 0; i < stacks->by_entry.count; i++) {

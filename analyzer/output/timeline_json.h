@@ -7,11 +7,14 @@
 struct timeline_writer {
     struct output *output;
     const struct catalog *catalog;
-    uint64_t start;             // Times are written from here.
-    struct map named;           // From a track to the name that it was last given.
+    uint64_t start; // Times are written from here.
+    VECTOR(struct known_track) tracks;
+    struct map track_numbers; // From a pid and a tid to one more than its place in `tracks`.
+    struct map named_processes;
     VECTOR(struct span) quoted; // By name, as a JSON string.
     struct arena storage;
     uint64_t arrows;
+    bool has_states;
 };
 
 // A track of a thread, or what a sample shows on it.
@@ -25,6 +28,7 @@ void timeline_begin(struct timeline_writer *writer, struct output *output,
                     const struct catalog *catalog, uint64_t start);
 void timeline_end(struct timeline_writer *writer);
 
+// The slice is not empty.
 void timeline_write_slice(struct timeline_writer *writer, const struct slice *slice);
 void timeline_write_interval(struct timeline_writer *writer, const struct interval *interval);
 // A mark on the woken thread's track and, `with_arrow`, an arrow to it from the waker's.

@@ -111,12 +111,13 @@ static struct error *add_samples(struct profile *profile, struct replay *replay,
 static struct error *add_time(struct profile *profile, struct replay *replay, unsigned needs,
                               struct stack_sink sink, struct analysis *analysis) {
     const struct hist_options *options = &profile->hist->options;
-    struct time_question question = {catalog_add_name(replay->catalog, weighed_name(options->weighed)),
-                                     options->weighed == WEIGH_WALL,
-                                     needs,
-                                     &analysis->settings->waits,
-                                     options->tasks,
-                                     options->folds_never_ran};
+    struct time_question question = {
+        catalog_add_name(replay->catalog, weighed_name(options->weighed)),
+        options->weighed == WEIGH_WALL,
+        needs,
+        &analysis->settings->waits,
+        options->tasks,
+        options->folds_never_ran};
     hist_add_event(profile->hist, question.event);
     map_set(&profile->timed_events, question.event, true);
     RETURN_IF_ERROR(weigh_time(replay, &question, sink, &analysis->notes, &profile->never_ran));

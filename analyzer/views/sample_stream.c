@@ -29,8 +29,11 @@ static void add_sample(void *argument, const struct sample *sample, name_id even
     const struct task *task = task_cache_find(&worker->tasks, &replay->history, &sample->origin);
     struct raw_stack raw =
         raw_stack_of_sample(sample, task->layout, task->jit_time, worker->unwinder);
-    struct stack_context context = {
-        .event = event, .comm = task->comm, .pid = task->pid, .tid = task->tid, .kernel_thread = thread_is_kernels(task->thread)};
+    struct stack_context context = {.event = event,
+                                    .comm = task->comm,
+                                    .pid = task->pid,
+                                    .tid = task->tid,
+                                    .kernel_thread = thread_is_kernels(task->thread)};
     if (settings->tasks.cgroups.count)
         context_set_cgroup(&context, history_cgroup(&replay->history, sample->cgroup));
     if (!task->tid)

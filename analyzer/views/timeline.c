@@ -11,6 +11,7 @@ struct drawing {
     struct actor_filter filter;
     struct time_span span;
     struct time_totals totals;
+    bool lacks_cpus;
 };
 
 struct sample_item {
@@ -22,8 +23,10 @@ struct sample_item {
 static void on_slice(void *argument, const struct slice *slice) {
     struct drawing *drawing = argument;
     enum actor_kind kind = slice->holder->kind;
-    if ((kind == ACTOR_THREAD || kind == ACTOR_OUTSIDER) && slice->cpu != NO_ID &&
-        slice->span.to > slice->span.from && actor_passes(&drawing->filter, slice->holder))
+    if (slice->cpu == NO_ID)
+        drawing->lacks_cpus = true;
+    else if ((kind == ACTOR_THREAD || kind == ACTOR_OUTSIDER) &&
+             slice->span.to > slice->span.from && actor_passes(&drawing->filter, slice->holder))
         timeline_write_slice(&drawing->writer, slice);
 }
 
@@ -65,12 +68,15 @@ static struct error *write_events(struct analysis *analysis, struct drawing *dra
     struct replay *replay = analysis->replays.items[0];
     if (states_coverage(replay).switches)
         RETURN_IF_ERROR(observe_and_note(replay,
-                                       &(struct observer){drawing, .interval = on_interval,
-                                                          .wait = on_wait, .slice = on_slice},
-                                       &drawing->totals, &analysis->notes));
+                                         &(struct observer){drawing, .interval = on_interval,
+                                                            .wait = on_wait, .slice = on_slice},
+                                         &drawing->totals, &analysis->notes));
     else
         notes_add(&analysis->notes, "the trace has no context switches, so the timeline shows only "
                                     "samples; cgrec records switches by default");
+    if (drawing->lacks_cpus)
+        notes_add(&analysis->notes, "the trace names no CPUs, so they have no tracks; perf record "
+                                    "needs -a or --sample-cpu for that");
     return stream_samples(analysis, &(struct sample_stream){NEED_LEAF | NEED_SYMBOLS,
                                                             analysis->settings->idle, add_sample,
                                                             write_sample, drawing});
@@ -80,7 +86,8 @@ struct error *check_timeline_settings(const struct settings *settings) {
     if (settings->traces.count > 1)
         return error_wrong_call("a timeline shows one trace");
     if (settings->weighed != WEIGH_SAMPLES)
-        return error_wrong_call("a timeline shows every state, so it takes neither --off-cpu nor --wall");
+        return error_wrong_call(
+            "a timeline shows every state, so it takes neither --off-cpu nor --wall");
     return NULL;
 }
 
