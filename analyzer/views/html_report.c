@@ -42,8 +42,9 @@ static struct error *add_profiles(struct contents *contents, struct analysis *an
         notes_add_all(&analysis->notes, &notes);
     vector_for_each (table, &profile->hist->tables) {
         vector_push(&contents->profiles,
-                    (struct html_profile){.weight_is_time = map_get(&profile->timed_events, table->event),
-                                          .level_count = stack_profile_options(analysis->settings).keys.count});
+                    (struct html_profile){
+                        .weight_is_time = map_get(&profile->timed_events, table->event),
+                        .level_count = stack_profile_options(analysis->settings).keys.count});
         struct html_profile *added = vector_last(&contents->profiles);
         notes_add_all(&added->notes, &notes);
         RETURN_IF_ERROR(code_stacks_init(&added->stacks, profile->hist, table, &pruning));

@@ -11,6 +11,7 @@ struct drawing {
     struct actor_filter filter;
     struct time_span span;
     struct time_totals totals;
+    bool draws_arrows; // Not where -C may have left out the waker's run.
     bool lacks_cpus;
 };
 
@@ -43,7 +44,7 @@ static void on_wait(void *argument, const struct wait *wait) {
     if (wait->waker && time_span_holds(drawing->span, wait->woken_at) &&
         actor_passes(&drawing->filter, wait->actor))
         timeline_write_wakeup(&drawing->writer, wait,
-                              wait->waker->kind == ACTOR_THREAD &&
+                              drawing->draws_arrows && wait->waker->kind == ACTOR_THREAD &&
                                   actor_passes(&drawing->filter, wait->waker));
 }
 
@@ -95,7 +96,8 @@ struct error *show_timeline(struct analysis *analysis) {
     struct replay *replay = analysis->replays.items[0];
     AUTO_VECTOR u32_vector events = {0};
     RETURN_IF_ERROR(choose_events(replay, &events));
-    struct drawing drawing = {.span = states_span(replay)};
+    struct drawing drawing = {.span = states_span(replay),
+                              .draws_arrows = !replay->chosen_cpus.count};
     struct output *output;
     RETURN_IF_ERROR(analysis_open_output(analysis, &output));
     actor_filter_init(&drawing.filter, &analysis->settings->tasks, replay);
