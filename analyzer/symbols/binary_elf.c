@@ -1,10 +1,11 @@
 #include "analyzer/symbols/binary_elf.h"
 
-#include <unistd.h>
+#include <sys/mman.h>
 
 #include "analyzer/symbols/elf_names.h"
 #include "analyzer/symbols/file_search.h"
 #include "analyzer/symbols/local_file.h"
+#include "src/file.h"
 
 static bool has_debug_frame(const struct elf_source *source) {
     return elf_image_section(&source->image, ".debug_frame") ||
@@ -39,10 +40,14 @@ static void put_index_first(const struct elf_image *image, Elf *elf) {
 
 static void open_in_memory(const struct elf_source *source, struct elf_file *file) {
     struct span bytes = source->image.bytes;
-    // Section headers are rewritten for these, as when a compressed section is expanded.
-    if (has_debug_frame(source) || has_debug_info(source) || index_follows_frames(source))
-        file->copy = memcpy(reallocate(NULL, bytes.size, 1), bytes.bytes, bytes.size);
-    file->elf = elf_memory(file->copy ? file->copy : (void *)bytes.bytes, bytes.size);
+    if (!has_debug_frame(source) && !has_debug_info(source) && !index_follows_frames(source)) {
+        file->elf = elf_memory((void *)bytes.bytes, bytes.size);
+        return;
+    }
+    // Section headers will be rewritten, and only of a file does libelf keep its own copy of them.
+    file->fd = memfd_create("elf", MFD_CLOEXEC);
+    if (file->fd >= 0 && write_fully(file->fd, bytes.bytes, bytes.size))
+        file->elf = elf_begin(file->fd, ELF_C_READ_MMAP, NULL);
 }
 
 static void reopen(const struct elf_source *source, struct elf_file *file) {
@@ -79,9 +84,7 @@ bool binary_open_elf(struct binary *binary, enum elf_use use, struct elf_file *f
 
 void elf_file_deinit(struct elf_file *file) {
     elf_end(file->elf);
-    if (file->path && file->fd >= 0)
-        close(file->fd);
-    free(file->copy);
+    close_descriptor_at(&file->fd);
     *file = (struct elf_file){.fd = -1};
 }
 

@@ -14,7 +14,6 @@ struct elf_file {
     Elf *elf;
     const char *path; // NULL for a copy inside the trace. Owned by the binary.
     int fd;           // -1 if there is none.
-    void *copy;       // The memory behind `elf`, if it needed its own.
 };
 
 // Opens a handle of the caller's own, for one thread at a time, on a file whose identity was
