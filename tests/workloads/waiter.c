@@ -1,6 +1,6 @@
 // Waits in known ways. At its end each thread prints a CSV row of what it measured itself: the time
 // inside its waiting calls, and the kernel's own account from /proc/thread-self/schedstat.
-//   usage: waiter sleep|pipe|lock|compete|three|rare
+//   usage: waiter sleep|pipe|lock|compete|three|rare|exec|chatter|input
 #include <pthread.h>
 #include <sched.h>
 #include <semaphore.h>
@@ -38,20 +38,29 @@ static void end_wait(void) {
         longest_ns = length, longest_start_ns = last_start_ns;
 }
 
-static void report(void) {
-    char name[16];
-    long long running, queued;
-    struct rusage usage;
+static void read_schedstat(long long *running, long long *queued) {
     FILE *schedstat = fopen("/proc/thread-self/schedstat", "re");
-    sched_yield(); // Brings the kernel's account up to date.
-    if (!schedstat || fscanf(schedstat, "%lld %lld", &running, &queued) != 2)
-        running = queued = 0;
-    getrusage(RUSAGE_THREAD, &usage);
-    pthread_getname_np(pthread_self(), name, sizeof name);
-    printf("%s,%d,%lld,%lld,%lld,%lld,%lld,%ld,%ld\n", name, gettid(), waited_ns, longest_ns,
-           longest_start_ns, running, queued, usage.ru_nvcsw, usage.ru_nivcsw);
+    now(CLOCK_THREAD_CPUTIME_ID); // Brings the kernel's account up to date.
+    if (!schedstat || fscanf(schedstat, "%lld %lld", running, queued) != 2)
+        *running = *queued = 0;
     if (schedstat)
         fclose(schedstat);
+}
+
+static void report(void) {
+    char name[16];
+    long long running, queued, read_at;
+    struct rusage usage;
+    // Again if it was held up, so that all figures are of one moment.
+    do {
+        read_at = now(CLOCK_REALTIME);
+        read_schedstat(&running, &queued);
+        getrusage(RUSAGE_THREAD, &usage);
+    } while (now(CLOCK_REALTIME) - read_at > MS / 2);
+    pthread_getname_np(pthread_self(), name, sizeof name);
+    printf("%s,%d,%lld,%lld,%lld,%lld,%lld,%lld,%ld,%ld\n", name, gettid(), waited_ns, longest_ns,
+           longest_start_ns, read_at, running, queued, usage.ru_nvcsw, usage.ru_nivcsw);
+    fflush(stdout);
 }
 
 // Frame pointers miss the function that calls the C library, so this one is there to be missed.
@@ -153,8 +162,33 @@ KEEP void rare_worker(void) {
         continue;
     spin(50);
     report();
-    fflush(stdout);
     receive();
+}
+
+KEEP void usurper(void) {
+    spin(20);
+    doze(50);
+    execlp("sleep", "sleep", "0.1", NULL);
+}
+
+KEEP void listener(void) {
+    pipe_ends[0] = STDIN_FILENO;
+    receive();
+}
+
+// These two take turns as fast as they can, and never wait long.
+KEEP void ping(void) {
+    for (long long end = now(CLOCK_MONOTONIC) + 1500 * MS; now(CLOCK_MONOTONIC) < end;) {
+        sem_post(&locked);
+        sem_wait(&passed);
+    }
+    report();
+    execlp("true", "true", NULL);
+}
+
+KEEP void pong(void) {
+    while (!sem_wait(&locked))
+        sem_post(&passed);
 }
 
 static void reach_midway(int signal) {
@@ -170,12 +204,21 @@ struct part {
 };
 
 static const struct part parts[] = {
-    {"sleep", "sleeper", sleeper},        {"pipe", "reader", reader},
-    {"pipe", "writer", writer},           {"lock", "holder", holder},
-    {"lock", "contender", contender},     {"compete", "left", rival},
-    {"compete", "right", rival},          {"three", "deadlocked", deadlocked},
-    {"three", "late_riser", late_riser},  {"three", "early_quitter", early_quitter},
+    {"sleep", "sleeper", sleeper},
+    {"pipe", "reader", reader},
+    {"pipe", "writer", writer},
+    {"lock", "holder", holder},
+    {"lock", "contender", contender},
+    {"compete", "left", rival},
+    {"compete", "right", rival},
+    {"three", "deadlocked", deadlocked},
+    {"three", "late_riser", late_riser},
+    {"three", "early_quitter", early_quitter},
     {"rare", "rare_worker", rare_worker},
+    {"exec", "usurper", usurper},
+    {"input", "listener", listener},
+    {"chatter", "ping", ping},
+    {"chatter", "pong", pong},
 };
 
 static void *perform(void *argument) {
@@ -191,7 +234,7 @@ int main(int argc, char **argv) {
     if (pipe(pipe_ends) || sem_init(&locked, 0, 0) || sem_init(&passed, 0, 0) ||
         sem_init(&midway, 0, 0))
         return 1;
-    if (strcmp(play, "compete") == 0) {
+    if (strcmp(play, "compete") == 0 || strcmp(play, "chatter") == 0) {
         cpu_set_t one = {0};
         CPU_SET(sched_getcpu(), &one);
         sched_setaffinity(0, sizeof one, &one);
@@ -199,8 +242,9 @@ int main(int argc, char **argv) {
     if (strcmp(play, "three") == 0)
         pthread_mutex_lock(&lock);
     signal(SIGUSR1, reach_midway);
-    puts("comm,tid,waited_ns,longest_ns,longest_start_ns,running_ns,queued_ns,voluntary,"
+    puts("comm,tid,waited_ns,longest_ns,longest_start_ns,read_at_ns,running_ns,queued_ns,voluntary,"
          "involuntary");
+    fflush(stdout);
     pthread_t threads[sizeof parts / sizeof *parts];
     size_t count = 0;
     for (size_t i = 0; i < sizeof parts / sizeof *parts; i++)
