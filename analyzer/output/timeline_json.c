@@ -120,6 +120,10 @@ void timeline_end(struct timeline_writer *writer) {
     arena_deinit(&writer->storage);
 }
 
+bool timeline_has_track(const struct timeline_writer *writer, const struct actor *actor) {
+    return map_get(&writer->track_numbers, pair_key(actor->pid, actor->tid));
+}
+
 void timeline_write_slice(struct timeline_writer *writer, const struct slice *slice) {
     struct track cpu = {CPUS_PID, CPUS_PID + 1 + slice->cpu};
     if (!map_get(&writer->track_numbers, pair_key(cpu.pid, cpu.tid)))

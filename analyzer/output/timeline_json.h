@@ -28,6 +28,8 @@ void timeline_begin(struct timeline_writer *writer, struct output *output,
                     const struct catalog *catalog, uint64_t start);
 void timeline_end(struct timeline_writer *writer);
 
+bool timeline_has_track(const struct timeline_writer *writer, const struct actor *actor);
+
 // The slice is not empty.
 void timeline_write_slice(struct timeline_writer *writer, const struct slice *slice);
 void timeline_write_interval(struct timeline_writer *writer, const struct interval *interval);

@@ -11,7 +11,7 @@ struct drawing {
     struct actor_filter filter;
     struct time_span span;
     struct time_totals totals;
-    bool draws_arrows; // Not where -C may have left out the waker's run.
+    bool has_whole_cpus;
     bool lacks_cpus;
 };
 
@@ -39,13 +39,18 @@ static void on_interval(void *argument, const struct interval *interval) {
     timeline_write_interval(&drawing->writer, interval);
 }
 
+// A waker outside the recording, or on a CPU that -C leaves out, has no run to draw an arrow from.
+static bool waker_is_drawn(struct drawing *drawing, const struct actor *waker) {
+    return waker->kind == ACTOR_THREAD && !drawing->filter.replay->chosen_cpus.count &&
+           (drawing->has_whole_cpus || timeline_has_track(&drawing->writer, waker)) &&
+           actor_passes(&drawing->filter, waker);
+}
+
 static void on_wait(void *argument, const struct wait *wait) {
     struct drawing *drawing = argument;
     if (wait->waker && time_span_holds(drawing->span, wait->woken_at) &&
         actor_passes(&drawing->filter, wait->actor))
-        timeline_write_wakeup(&drawing->writer, wait,
-                              drawing->draws_arrows && wait->waker->kind == ACTOR_THREAD &&
-                                  actor_passes(&drawing->filter, wait->waker));
+        timeline_write_wakeup(&drawing->writer, wait, waker_is_drawn(drawing, wait->waker));
 }
 
 static void add_sample(void *argument, unsigned worker, const struct whole_sample *sample,
@@ -97,7 +102,7 @@ struct error *show_timeline(struct analysis *analysis) {
     AUTO_VECTOR u32_vector events = {0};
     RETURN_IF_ERROR(choose_events(replay, &events));
     struct drawing drawing = {.span = states_span(replay),
-                              .draws_arrows = !replay->chosen_cpus.count};
+                              .has_whole_cpus = states_coverage(replay).whole_cpus};
     struct output *output;
     RETURN_IF_ERROR(analysis_open_output(analysis, &output));
     actor_filter_init(&drawing.filter, &analysis->settings->tasks, replay);

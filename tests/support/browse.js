@@ -112,7 +112,7 @@ class Visitor {
       returnByValue: true,
     });
     if (exceptionDetails) {
-      throw new Error(`${expression}: ${result.description}`);
+      throw new Error(`${expression}: ${exceptionDetails.exception.description}`);
     }
     return result.value;
   }
