@@ -233,7 +233,7 @@ static const struct command_option options[] = {
     {"debuginfod", 0, NULL, set_true, FIELD(symbols.debuginfod),
      "Fetch missing files from $DEBUGINFOD_URLS"},
 
-    {"jobs", 'j', "N", set_jobs, FIELD(jobs), "Workers; default one for each CPU"},
+    {"jobs", 'j', "N", set_jobs, FIELD(jobs), "Workers; default one for each CPU, up to 32"},
     {"progress", 0, NULL, set_true, FIELD(progress), "Show progress, even without a terminal"},
     {"quiet", 'q', NULL, set_true, FIELD(quiet), "Print no notes on quality, only on damage"},
     {"force", 'f', NULL, ignore_option, ALL_SETTINGS, "Has no effect: anyone's trace is read"},

@@ -17,15 +17,9 @@ static void merge_totals(struct hist *hist, const struct worker_counts *counts) 
 
 static void merge_entry(struct hist *hist, uint32_t id) {
     const uint64_t *key = (const uint64_t *)interned_key(hist->counts->entries, id).bytes;
-    struct hist_entry entry = {.values = key + 1, .id = id};
-    for (unsigned i = 0; i < hist->workers->count; i++) {
-        const struct worker_counts *counts = &hist->counts->workers[i];
-        if (id >= counts->tallies.count)
-            continue;
-        amount_add(&entry.self, counts->tallies.items[id].self);
-        entry.children += counts->tallies.items[id].children;
-        entry.places |= counts->tallies.items[id].places;
-    }
+    const struct entry_sums *sums = interned_payload(hist->counts->entries, id);
+    struct hist_entry entry = {
+        key + 1, {sums->weight, sums->samples}, sums->children, sums->places, id};
     struct hist_table *table =
         &hist->tables.items[map_get(&hist->counts->table_by_event, key[0]) - 1];
     if (threshold_admits(hist->options.limit, hist_entry_weight(hist, &entry), table->whole))
@@ -52,8 +46,10 @@ static void gather_links(struct hist *hist) {
 
 void hist_collapse(struct hist *hist) {
     progress_begin(hist->workers->progress, "Collapsing entries", 0);
-    for (unsigned i = 0; i < hist->workers->count; i++)
+    for (unsigned i = 0; i < hist->workers->count; i++) {
         merge_totals(hist, &hist->counts->workers[i]);
+        worker_counts_settle(&hist->counts->workers[i], hist->counts->entries);
+    }
     vector_for_each (table, &hist->tables)
         table->whole = hist->options.relative ? table->kept.weight : table->all.weight;
     for (uint32_t id = 0; id < interner_count(hist->counts->entries); id++)

@@ -8,11 +8,20 @@
 // A key of `entries`: the event, then the value of each sort key.
 #define ENTRY_KEY_WORDS (1 + MAX_SORT_KEYS)
 
+// The payload of an entry.
+struct entry_sums {
+    atomic_uint_fast64_t weight;
+    atomic_uint_fast64_t samples;
+    atomic_uint_fast64_t children;
+    atomic_uint places;
+};
+
+// What one worker has for an entry, and has not yet added to its sums.
 struct tally {
     struct amount self;
     uint64_t children;
-    uint64_t last_stack; // So that a recursive stack counts once.
-    uint32_t places;
+    uint32_t last_stack; // So that a recursive stack counts once.
+    uint32_t entry;
 };
 
 // Says that a path belongs to an entry, from its frame at `position` on.
@@ -38,21 +47,26 @@ struct event_totals {
 struct worker_counts {
     struct frame_judge judge;
     VECTOR(struct event_totals) totals; // By table.
-    VECTOR(struct tally) tallies;       // By entry.
     VECTOR(struct path_link) links;
     struct hist_flaws flaws;
-    uint64_t stacks;
+
+    // These are emptied when they grow large, so that many workers take no more memory than few.
+    VECTOR(struct tally) tallies;
+    struct map tally_by_entry;           // Its index, plus one.
+    struct map tally_by_group_and_frame; // The same.
+    uint32_t stacks;
 
     // A group is the part of an entry's key that comes from the context.
     struct stack_context last_context;
     bool last_passes;
     uint32_t last_table;
     uint32_t last_group;
-    struct map entry_by_group_and_frame; // The entry, plus one.
     u32_vector path_key;
     char keeps_cache_lines_apart[64];
 };
 
+// Adds its tallies to the sums of their entries, and forgets them.
+void worker_counts_settle(struct worker_counts *counts, struct interner *entries);
 void worker_counts_deinit(struct worker_counts *counts);
 
 struct hist_counts {

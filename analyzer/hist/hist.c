@@ -1,6 +1,8 @@
 #include "analyzer/hist/counts.h"
 
-#define NO_ENTRY UINT32_MAX
+#define NO_PATH UINT32_MAX
+#define NO_TALLY UINT32_MAX
+#define TALLIES_OF_ALL_WORKERS (1 << 20)
 
 struct hist *hist_create(const struct hist_options *options, const struct catalog *catalog,
                          const struct workers *workers) {
@@ -9,7 +11,7 @@ struct hist *hist_create(const struct hist_options *options, const struct catalo
     hist->counts = allocate_zeroed(1, sizeof *hist->counts);
     *hist->counts = (struct hist_counts){
         .groups = interner_create(0),
-        .entries = interner_create(0),
+        .entries = interner_create(sizeof(struct entry_sums)),
         .paths = interner_create(sizeof(struct path_amount)),
         .workers = allocate_zeroed(workers->count, sizeof(struct worker_counts))};
     for (unsigned i = 0; i < workers->count; i++)
@@ -38,13 +40,26 @@ void hist_destroy(struct hist *hist) {
     free(hist);
 }
 
+void worker_counts_settle(struct worker_counts *counts, struct interner *entries) {
+    vector_for_each (tally, &counts->tallies) {
+        struct entry_sums *sums = interned_payload(entries, tally->entry);
+        atomic_fetch_add_explicit(&sums->weight, tally->self.weight, memory_order_relaxed);
+        atomic_fetch_add_explicit(&sums->samples, tally->self.samples, memory_order_relaxed);
+        atomic_fetch_add_explicit(&sums->children, tally->children, memory_order_relaxed);
+    }
+    counts->tallies.count = counts->stacks = 0;
+    map_deinit(&counts->tally_by_entry);
+    map_deinit(&counts->tally_by_group_and_frame);
+}
+
 void worker_counts_deinit(struct worker_counts *counts) {
     frame_judge_deinit(&counts->judge);
     vector_deinit(&counts->totals);
     vector_deinit(&counts->tallies);
     vector_deinit(&counts->links);
     map_deinit(&counts->flaws.unnamed);
-    map_deinit(&counts->entry_by_group_and_frame);
+    map_deinit(&counts->tally_by_entry);
+    map_deinit(&counts->tally_by_group_and_frame);
     vector_deinit(&counts->path_key);
 }
 
@@ -90,30 +105,36 @@ static void enter_context(const struct hist *hist, struct worker_counts *counts,
     vector_cover(&counts->totals, counts->last_table);
 }
 
-static uint32_t find_entry(const struct hist *hist, struct worker_counts *counts, frame_id id) {
+static uint32_t find_tally(const struct hist *hist, struct worker_counts *counts, frame_id id) {
     if (!frame_judge_gives_row(&counts->judge, id))
-        return NO_ENTRY;
+        return NO_TALLY;
     const struct frame *frame = catalog_frame(hist->catalog, id);
     uint32_t entry = intern_key(hist, hist->counts->entries, &counts->last_context, frame);
-    vector_cover(&counts->tallies, entry);
-    counts->tallies.items[entry].places |=
-        frame->flags & FRAME_IN_KERNEL ? ENTRY_IN_KERNEL : ENTRY_IN_USER;
-    return entry;
-}
-
-// NO_ENTRY if the frame makes no row.
-static inline uint32_t entry_of(const struct hist *hist, struct worker_counts *counts,
-                                frame_id frame) {
-    uint64_t key = pair_key(counts->last_group, frame);
-    uint64_t found = map_get(&counts->entry_by_group_and_frame, key);
+    struct entry_sums *sums = interned_payload(hist->counts->entries, entry);
+    atomic_fetch_or_explicit(&sums->places,
+                             frame->flags & FRAME_IN_KERNEL ? ENTRY_IN_KERNEL : ENTRY_IN_USER,
+                             memory_order_relaxed);
+    uint64_t found = map_get(&counts->tally_by_entry, entry);
     if (!found) {
-        found = (uint64_t)find_entry(hist, counts, frame) + 1;
-        map_set(&counts->entry_by_group_and_frame, key, found);
+        vector_push(&counts->tallies, (struct tally){.entry = entry});
+        map_set(&counts->tally_by_entry, entry, found = counts->tallies.count);
     }
     return (uint32_t)(found - 1);
 }
 
-// Returns the path's id if nobody had added it before, for it is then ours to link; else NO_ENTRY.
+// NULL if the frame makes no row. The result is valid until the next call.
+static inline struct tally *tally_of(const struct hist *hist, struct worker_counts *counts,
+                                     frame_id frame) {
+    uint64_t key = pair_key(counts->last_group, frame);
+    uint64_t found = map_get(&counts->tally_by_group_and_frame, key);
+    if (!found) {
+        found = (uint64_t)find_tally(hist, counts, frame) + 1;
+        map_set(&counts->tally_by_group_and_frame, key, found);
+    }
+    return found - 1 == NO_TALLY ? NULL : &counts->tallies.items[found - 1];
+}
+
+// Returns the path's id if nobody had added it before, for it is then ours to link; else NO_PATH.
 static uint32_t add_path(const struct hist *hist, struct worker_counts *counts,
                          const struct weighted_stack *stack) {
     size_t depth = hist->options.keeps_leaves ? 1 : stack->depth;
@@ -126,7 +147,7 @@ static uint32_t add_path(const struct hist *hist, struct worker_counts *counts,
     struct path_amount *amount = interned_payload(hist->counts->paths, path);
     atomic_fetch_add_explicit(&amount->weight, stack->amount.weight, memory_order_relaxed);
     atomic_fetch_add_explicit(&amount->samples, stack->amount.samples, memory_order_relaxed);
-    return is_new ? path : NO_ENTRY;
+    return is_new ? path : NO_PATH;
 }
 
 // Adds the stack's weight once to each entry on it. Where an entry recurs, its graph starts at the
@@ -136,13 +157,14 @@ static bool add_to_callers(const struct hist *hist, struct worker_counts *counts
     bool any = false;
     for (size_t i = 1; i < stack->depth; i++) {
         size_t position = hist->options.paths_from_root ? stack->depth - i : i;
-        uint32_t entry = entry_of(hist, counts, stack->frames[position]);
-        if (entry == NO_ENTRY || counts->tallies.items[entry].last_stack == counts->stacks)
+        struct tally *tally = tally_of(hist, counts, stack->frames[position]);
+        if (!tally || tally->last_stack == counts->stacks)
             continue;
-        counts->tallies.items[entry].last_stack = counts->stacks;
-        counts->tallies.items[entry].children += stack->amount.weight;
-        if (new_path != NO_ENTRY)
-            vector_push(&counts->links, (struct path_link){entry, new_path, (uint32_t)position});
+        tally->last_stack = counts->stacks;
+        tally->children += stack->amount.weight;
+        if (new_path != NO_PATH)
+            vector_push(&counts->links,
+                        (struct path_link){tally->entry, new_path, (uint32_t)position});
         any = true;
     }
     return any;
@@ -151,21 +173,20 @@ static bool add_to_callers(const struct hist *hist, struct worker_counts *counts
 // False if none of its frames makes a row.
 static bool add_to_entries(const struct hist *hist, struct worker_counts *counts,
                            const struct weighted_stack *stack) {
-    uint32_t own = entry_of(hist, counts, stack->frames[0]);
-    if (own == NO_ENTRY && !hist->options.children)
+    struct tally *tally = tally_of(hist, counts, stack->frames[0]);
+    bool has_own = tally;
+    if (!has_own && !hist->options.children)
         return false;
     bool keeps_path = hist->options.keeps_paths || hist->options.keeps_leaves;
-    uint32_t new_path = keeps_path ? add_path(hist, counts, stack) : NO_ENTRY;
-    if (own != NO_ENTRY) {
-        struct tally *tally = &counts->tallies.items[own];
+    uint32_t new_path = keeps_path ? add_path(hist, counts, stack) : NO_PATH;
+    if (has_own) {
         amount_add(&tally->self, stack->amount);
         tally->children += stack->amount.weight;
         tally->last_stack = counts->stacks;
-        if (new_path != NO_ENTRY)
-            vector_push(&counts->links, (struct path_link){own, new_path, 0});
+        if (new_path != NO_PATH)
+            vector_push(&counts->links, (struct path_link){tally->entry, new_path, 0});
     }
-    return (hist->options.children && add_to_callers(hist, counts, stack, new_path)) ||
-           own != NO_ENTRY;
+    return (hist->options.children && add_to_callers(hist, counts, stack, new_path)) || has_own;
 }
 
 static bool lacks_frames(const struct weighted_stack *stack) {
@@ -193,6 +214,9 @@ static void add_stack(void *argument, unsigned worker, const struct weighted_sta
     struct weighted_stack stack = *whole_stack;
     if (hist->options.max_depth)
         stack.depth = min_u64(stack.depth, hist->options.max_depth);
+    if (counts->tally_by_group_and_frame.count * hist->workers->count > TALLIES_OF_ALL_WORKERS ||
+        counts->stacks == UINT32_MAX)
+        worker_counts_settle(counts, hist->counts->entries);
     enter_context(hist, counts, stack.context);
     struct event_totals *totals = &counts->totals.items[counts->last_table];
     if (stack.context->idle && !hist->options.counts_idle) {

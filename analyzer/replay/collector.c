@@ -3,6 +3,10 @@
 #include "analyzer/replay/branches.h"
 
 #define RECENT_CONTEXTS 256
+// The table of raw stacks also holds their contexts, each as the chain of an entry with this mark.
+// So all that a collector knows is bounded, however many tasks a trace has.
+#define IS_CONTEXT UINT32_MAX
+#define CONTEXT_WORDS (sizeof(struct raw_context) / 8)
 
 // All that tells two samples apart besides their addresses, as far as the question cares.
 struct raw_context {
@@ -37,7 +41,6 @@ struct collector {
     struct resolver *resolver;
     struct unwinder *unwinder;
     struct raw_table table;
-    struct interner *contexts;
     struct task_cache tasks;
     struct recent_context recent[RECENT_CONTEXTS];
 };
@@ -52,7 +55,6 @@ struct collector *collector_create(struct replay *replay, unsigned needs, struct
     collector->start_time = needs & NEED_TIME ? replay_span(replay).from : 0;
     collector->resolver = resolver_create(replay, needs);
     collector->unwinder = needs & NEED_CALLERS ? unwinder_create(replay->unwind_rules) : NULL;
-    collector->contexts = interner_create(0);
     raw_table_init(&collector->table);
     return collector;
 }
@@ -62,14 +64,13 @@ void collector_destroy(struct collector *collector) {
         return;
     resolver_destroy(collector->resolver);
     unwinder_destroy(collector->unwinder);
-    interner_destroy(collector->contexts);
     raw_table_deinit(&collector->table);
     free(collector);
 }
 
 static const struct raw_context *context_of(const struct collector *collector,
                                             const struct raw_entry *entry) {
-    return (const struct raw_context *)interned_key(collector->contexts, entry->context).bytes;
+    return (const struct raw_context *)raw_table_at(&collector->table, entry->context)->chain;
 }
 
 static struct raw_stack stack_of(const struct collector *collector, const struct raw_entry *entry) {
@@ -116,15 +117,30 @@ void collector_flush(struct collector *collector) {
         if (entry->samples)
             hand_over(collector, entry);
     raw_table_clear(&collector->table);
+    memset(collector->recent, 0, sizeof collector->recent);
 }
 
-static uint32_t context_id(struct collector *collector, const struct raw_context *context,
-                           uint32_t tid) {
+// With memcmp, or with ==, which the compiler joins into wide loads, this would stall on what was
+// only just stored in pieces.
+static inline bool same_context(const struct raw_context *a, const struct raw_context *b) {
+    return !(((uintptr_t)a->layout ^ (uintptr_t)b->layout) | (a->jit_time ^ b->jit_time) |
+             (a->cgroup ^ b->cgroup) | (a->time ^ b->time) | (a->event ^ b->event) |
+             (a->comm ^ b->comm) | (a->pid ^ b->pid) | (a->tid ^ b->tid) | (a->cpu ^ b->cpu) |
+             (a->cpumode ^ b->cpumode) | (a->depth_limit ^ b->depth_limit) |
+             (a->has_id_zero ^ b->has_id_zero) | (a->kernel_thread ^ b->kernel_thread));
+}
+
+static inline uint32_t context_id(struct collector *collector, const struct raw_context *context,
+                                  uint32_t tid) {
     struct recent_context *recent =
         &collector->recent[(tid * 16 + context->event * 4 + context->cpumode) % RECENT_CONTEXTS];
-    if (!recent->id_plus_one || memcmp(&recent->context, context, sizeof *context) != 0)
-        *recent = (struct recent_context){
-            *context, intern(collector->contexts, context, sizeof *context, NULL) + 1};
+    if (!recent->id_plus_one || !same_context(&recent->context, context)) {
+        recent->context = *context;
+        struct words words = {(const packed_u64 *)&recent->context, CONTEXT_WORDS};
+        struct raw_table *table = &collector->table;
+        recent->id_plus_one =
+            raw_table_place(table, raw_table_add(table, IS_CONTEXT, 0, words)) + 1;
+    }
     return recent->id_plus_one - 1;
 }
 
@@ -133,17 +149,9 @@ static uint64_t time_slice(const struct collector *collector, uint64_t time) {
     return elapsed - elapsed % collector->replay->selection->time_slice_ns;
 }
 
-static inline struct raw_entry *find_entry(struct collector *collector, uint32_t context,
-                                           uint64_t ip, struct words chain) {
-    struct raw_entry *entry;
-    while (!(entry = raw_table_add(&collector->table, context, ip, chain)))
-        collector_flush(collector);
-    return entry;
-}
-
 static inline void count(struct collector *collector, uint32_t context, uint64_t ip,
                          struct words chain, uint64_t weight) {
-    struct raw_entry *entry = find_entry(collector, context, ip, chain);
+    struct raw_entry *entry = raw_table_add(&collector->table, context, ip, chain);
     entry->weight += weight;
     entry->samples++;
 }
@@ -161,7 +169,7 @@ static void count_branches(struct collector *collector, uint32_t context,
     }
 }
 
-// Returns the number of the sample's context.
+// Makes room for the sample, and returns the number of its context.
 static inline __attribute__((always_inline)) uint32_t read_sample(struct collector *collector,
                                                                   const struct sample *sample,
                                                                   name_id event,
@@ -173,6 +181,10 @@ static inline __attribute__((always_inline)) uint32_t read_sample(struct collect
     struct raw_stack stack = {task->layout, task->jit_time, needs & NEED_LEAF ? sample->ip : 0};
     if (needs & NEED_CALLERS || !origin->tid || (needs & NEED_LEAF && !sample->ip))
         stack = raw_stack_of_sample(sample, task->layout, task->jit_time, collector->unwinder);
+    size_t branch_words = needs & NEED_BRANCH_STACK ? sample->branches.count : 0;
+    if (!raw_table_has_room(&collector->table, 2 + branch_words,
+                            CONTEXT_WORDS + stack.chain.count + branch_words))
+        collector_flush(collector);
     struct raw_context context = {
         .layout = needs & NEED_LEAF ? task->layout : NULL,
         .jit_time = needs & NEED_LEAF ? task->jit_time : 0,
@@ -195,7 +207,7 @@ static inline __attribute__((always_inline)) uint32_t read_sample(struct collect
 struct raw_entry *collector_find(struct collector *collector, const struct sample *sample) {
     struct raw_stack stack;
     uint32_t context = read_sample(collector, sample, NAME_NONE, &stack);
-    return find_entry(collector, context, stack.ip, stack.chain);
+    return raw_table_add(&collector->table, context, stack.ip, stack.chain);
 }
 
 void collector_add(void *argument, const struct sample *sample, name_id event, uint64_t weight) {

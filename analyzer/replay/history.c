@@ -175,6 +175,22 @@ static void mark_user_processes(struct history *history, const struct trace *tra
     }
 }
 
+static void list_last_tasks(struct history *history) {
+    if (history->threads.count <= TASK_CACHE_SIZE)
+        return;
+    size_t size = TASK_CACHE_SIZE;
+    while (size < history->threads.count)
+        size *= 2;
+    struct task *tasks = allocate_zeroed(size, sizeof *tasks);
+    // JIT code is not read until a sample needs it.
+    vector_for_each (thread, &history->threads)
+        if (!(*thread)->process->jit)
+            tasks[(*thread)->tid % size] =
+                history_find_task(history, (*thread)->pid, (*thread)->tid, UINT64_MAX - 1);
+    history->last_tasks.items = tasks;
+    history->last_tasks.count = size;
+}
+
 void history_init(struct history *history, const struct trace *trace, struct binaries *binaries,
                   const struct catalog *catalog, struct progress *progress) {
     *history = (struct history){.catalog = catalog, .binaries = binaries, .by_place = true};
@@ -212,6 +228,7 @@ void history_init(struct history *history, const struct trace *trace, struct bin
         progress_advance(progress, 1);
     }
     mark_user_processes(history, trace);
+    list_last_tasks(history);
 }
 
 void history_deinit(struct history *history) {
@@ -221,6 +238,7 @@ void history_deinit(struct history *history) {
         vector_deinit(&(*process)->layouts);
     vector_deinit(&history->threads);
     vector_deinit(&history->processes);
+    vector_deinit(&history->last_tasks);
     id_owners_deinit(&history->threads_by_tid);
     id_owners_deinit(&history->processes_by_pid);
     map_deinit(&history->cgroup_paths);
@@ -230,6 +248,11 @@ void history_deinit(struct history *history) {
 
 struct task history_find_task(const struct history *history, uint32_t pid, uint32_t tid,
                               uint64_t time) {
+    if (history->last_tasks.count) {
+        const struct task *last = &history->last_tasks.items[tid & (history->last_tasks.count - 1)];
+        if (last->tid == tid && last->pid == pid && time_span_holds(last->valid, time))
+            return *last;
+    }
     struct task task = {.valid = ALL_TIME, .pid = pid, .tid = tid};
     task.thread = owner_at(&history->threads_by_tid, tid, time, &task.valid);
     if (task.thread && pid != NO_ID && task.thread->pid != pid)

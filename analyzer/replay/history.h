@@ -47,6 +47,9 @@ struct history {
     uint64_t lost_records;    // In sideband rings.
     // The sideband has no times, as under `perf record --per-thread`. Places in it stand for them.
     bool by_place;
+    // On a large host, one cache miss here spares the eight of a lookup. Each thread's task as it
+    // ends up, by the low bits of its tid.
+    VECTOR(struct task) last_tasks;
     uint64_t last_owner;
     struct arena storage;
 };
