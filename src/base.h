@@ -43,6 +43,11 @@ static inline int compare_u64(uint64_t a, uint64_t b) {
     return (a > b) - (a < b);
 }
 
+// 0 where it did not grow.
+static inline uint64_t growth(uint64_t before, uint64_t after) {
+    return after > before ? after - before : 0;
+}
+
 // The share `part` / `whole` of an amount, rounded down.
 static inline uint64_t prorate(uint64_t amount, uint64_t part, uint64_t whole) {
     return (uint64_t)((__uint128_t)amount * part / whole);

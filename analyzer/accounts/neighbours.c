@@ -227,6 +227,11 @@ struct error *neighbours_init(struct neighbours *neighbours, struct replay *repl
     if (coverage.switches && !coverage.whole_cpus)
         return error_create("%s does not tell who else held its CPUs; record with -a or -C",
                             replay->trace->path);
+    if (!trace_fact(replay->trace, FACT_START))
+        notes_add(notes,
+                  "%s has no CPU quotas, so time under one may be blamed on a neighbour; cgrec "
+                  "records them",
+                  replay->trace->path);
     RETURN_IF_ERROR(periods_init(&neighbours->periods, states_span(replay), options->interval_ns));
     struct inquiry inquiry = {options, needs, &neighbours->periods};
     actor_filter_init(&inquiry.filter, options->tasks, replay);

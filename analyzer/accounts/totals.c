@@ -1,9 +1,5 @@
 #include "analyzer/accounts/totals.h"
 
-static uint64_t growth(uint64_t before, uint64_t after) {
-    return after - min_u64(before, after);
-}
-
 static struct total_gain gain_between(const struct trace *trace, const struct fact *before,
                                       const struct fact *after) {
     struct total_gain gain = {(uint32_t)after->counter.event,

@@ -17,6 +17,12 @@ struct departure {
     uint32_t stack;
 };
 
+// A turn on a CPU whose counters no switch has read.
+struct unread_turn {
+    struct actor holder;
+    struct time_span span;
+};
+
 // A CPU. In a trace that names none, each thread has a lane of its own.
 struct lane {
     uint32_t cpu;
@@ -39,6 +45,9 @@ struct lane {
     uint64_t switches;
     uint64_t read_switches; // Their number at the last reading of the counters.
     uint64_t read_at;
+    uint64_t read_sums[MAX_COUNTERS];
+    bool multiplexed;
+    VECTOR(struct unread_turn) unread;
 
     // Where cgroup switches are derived, a slice is told only once the next is known.
     bool has_previous;
@@ -54,7 +63,6 @@ struct machine {
     struct time_span span;
     struct roster roster;
     struct quotas quotas;
-    bool knows_quotas;
     bool ids_differ;     // Global ids are not those of the records.
     uint64_t first_seen; // The time of the first happening.
     bool saw_every_cpu;  // Known only at the end.
@@ -65,6 +73,7 @@ struct machine {
     VECTOR(struct lane *) lanes_by_cpu;
     struct map lanes_by_tid;
 
+    bool reads_counters;
     struct buffer totals;       // The last reading of each counter group.
     struct map totals_by_group; // Its offset, plus one.
 };
@@ -113,3 +122,6 @@ void machine_end_wait(struct machine *machine, struct member *member, uint64_t t
 // readings.c
 void machine_take_reading(struct machine *machine, struct lane *lane, const struct reading *reading,
                           uint64_t time);
+void machine_note_unread(struct lane *lane, const struct actor *holder, struct time_span span);
+// Tells what the totals at the end have beyond all readings.
+void machine_tell_remainders(struct machine *machine);

@@ -6,6 +6,7 @@
 //                                      release
 //
 // cpu.stat sums the stalls. That sum is a budget, which places the release and is spent only once.
+// Periods keep their phase, so a few clear releases tell when the others can be.
 #pragma once
 
 #include "analyzer/replay/replay.h"
@@ -16,10 +17,11 @@ struct quota;
 struct quotas {
     const struct history *history;
     VECTOR(struct quota *) list;
-    struct map by_path;   // The index, plus one.
-    struct map by_cgroup; // The same for the innermost quota, and UINT64_MAX for none.
-    bool any_throttled;   // cpu.stat says so.
-    bool marked;          // Each throttled switch-out is marked by its stack.
+    struct map by_path;          // The index, plus one.
+    struct map by_cgroup;        // The same for the innermost quota, and UINT64_MAX for none.
+    bool marked;                 // Each throttled switch-out is marked by its stack.
+    struct map stalled_unlisted; // The cgroups that have stalled without a known quota.
+    struct time_span unlisted_stall;
 };
 
 void quotas_init(struct quotas *quotas, const struct replay *replay);
@@ -27,8 +29,9 @@ void quotas_deinit(struct quotas *quotas);
 // NULL if neither the cgroup nor any above it has one.
 struct quota *quotas_find(struct quotas *quotas, uint64_t cgroup);
 
-// `seat` is a small number for a CPU. `stalls` if the quota may be why the thread leaves.
-void quota_switch_out(struct quota *quota, uint32_t seat, uint64_t time, bool stalls);
+// `number` is that of a seat: a small one for each CPU.
+// `stalls` if the quota may be why the thread leaves.
+void quota_switch_out(struct quota *quota, uint32_t number, uint64_t time, bool stalls);
 
 enum mark {
     MARK_UNAVAILABLE,
@@ -53,5 +56,9 @@ struct verdict {
 
 // Call it for each wait of a thread under the quota, in the order of their ends.
 struct verdict quota_judge(struct quota *quota, const struct runnable_wait *wait);
+// For a thread under no quota that the trace lists. `idle_tells` if little else could have kept it
+// from its CPU while that idled.
+struct verdict quotas_judge_unlisted(struct quotas *quotas, uint64_t cgroup,
+                                     const struct runnable_wait *wait, bool idle_tells);
 // For a thread that comes to a CPU, after its wait was judged.
-void quota_switch_in(struct quota *quota, uint32_t seat);
+void quota_switch_in(struct quota *quota, uint32_t number, uint64_t time);

@@ -19,7 +19,7 @@ static uint64_t gain(uint64_t before, uint64_t after) {
 }
 
 static bool cut_to_span(const struct machine *machine, struct counter_gains *gains,
-                        uint64_t *values) {
+                        uint64_t *values, uint32_t count) {
     struct time_span whole = gains->span;
     gains->span = time_span_overlap(whole, machine->span);
     uint64_t length = whole.to - whole.from;
@@ -27,7 +27,7 @@ static bool cut_to_span(const struct machine *machine, struct counter_gains *gai
     if (!length)
         return machine_counts(machine, whole.to);
     if (kept < length) {
-        for (uint32_t i = 0; i < machine->roles.coverage.counter_count; i++)
+        for (uint32_t i = 0; i < count; i++)
             values[i] = prorate(values[i], kept, length);
         gains->counted_ns = prorate(gains->counted_ns, kept, length);
     }
@@ -42,6 +42,7 @@ void machine_take_reading(struct machine *machine, struct lane *lane, const stru
     for (uint32_t i = 0; i < count; i++) {
         values[i] = gain(last->values[i], reading->values[i]);
         last->values[i] = reading->values[i];
+        lane->read_sums[i] += values[i];
     }
     bool whole_cpus = machine->roles.coverage.whole_cpus;
     bool missed_reads = gain(last->switches, reading->switches) > 1;
@@ -60,12 +61,71 @@ void machine_take_reading(struct machine *machine, struct lane *lane, const stru
     uint64_t slack_ns = machine->roles.per_task ? expected_ns / 8 + 50 * NS_PER_US : 0;
     gains.multiplexed = reading->enabled_ns && running_ns + slack_ns < expected_ns;
     gains.counted_ns = gains.multiplexed ? min_u64(running_ns, time - from) : time - from;
+    lane->multiplexed |= gains.multiplexed;
+    while (lane->unread.count &&
+           (!machine->roles.per_task ||
+            vector_last(&lane->unread)->holder.number == lane->holder->actor.number))
+        lane->unread.count--;
     lane->read_at = time;
     lane->read_switches = lane->switches;
 
     struct actor unknown = machine->roster.unknown->actor;
     unknown.cgroup = 0;
     gains.owner = is_shared ? &unknown : lane_holder(machine, lane);
-    if (lane->selected && cut_to_span(machine, &gains, values))
+    if (lane->selected && cut_to_span(machine, &gains, values, count))
         machine->observer->counters(machine->observer->argument, &gains);
+}
+
+void machine_note_unread(struct lane *lane, const struct actor *holder, struct time_span span) {
+    // Between the turns of recorded tasks, their counters stand still.
+    if (span.from < span.to && (holder->kind != ACTOR_UNKNOWN || holder->cgroup))
+        vector_push(&lane->unread, (struct unread_turn){*holder, span});
+}
+
+// Within one cgroup the turns share by their lengths. Between cgroups, that would be a guess.
+static void share_remainder(struct machine *machine, const struct lane *lane, uint64_t *left) {
+    uint64_t left_ns = 0;
+    bool has_one_owner = !machine->gaps.count;
+    vector_for_each (turn, &lane->unread) {
+        left_ns += turn->span.to - turn->span.from;
+        has_one_owner &= turn->holder.cgroup == lane->unread.items->holder.cgroup &&
+                         turn->holder.kind == lane->unread.items->holder.kind;
+    }
+    struct actor unknown = machine->roster.unknown->actor;
+    unknown.cgroup = 0;
+    vector_for_each (turn, &lane->unread) {
+        uint64_t ns = turn->span.to - turn->span.from, values[MAX_COUNTERS] = {0};
+        for (uint32_t i = 0; i < machine->roles.coverage.counter_count; i++) {
+            values[i] = prorate(left[i], ns, max_u64(1, left_ns));
+            left[i] -= values[i];
+        }
+        left_ns -= ns;
+        struct counter_gains gains = {has_one_owner ? &turn->holder : &unknown, lane->cpu,
+                                      turn->span, .counted_ns = ns, values};
+        if (cut_to_span(machine, &gains, values, machine->roles.coverage.counter_count))
+            machine->observer->counters(machine->observer->argument, &gains);
+    }
+}
+
+// The events on a task end with it, so no switch reads its last turn.
+void machine_tell_remainders(struct machine *machine) {
+    const struct trace *trace = machine->replay->trace;
+    if (!trace_fact(trace, FACT_STOP))
+        return;
+    CLEANUP(map_deinit) struct map totals = {0}; // Each plus one.
+    vector_for_each (fact, &trace->facts)
+        if (fact->kind == FACT_COUNTER)
+            map_set(&totals, pair_key((uint32_t)fact->counter.event, (uint32_t)fact->counter.cpu),
+                    max_u64(1, fact->counter.value + 1));
+    const struct states_coverage *coverage = &machine->roles.coverage;
+    vector_for_each (item, &machine->lanes) {
+        const struct lane *lane = *item;
+        uint64_t left[MAX_COUNTERS] = {0};
+        for (uint32_t i = 0; i < coverage->counter_count; i++)
+            left[i] = growth(lane->read_sums[i] + 1,
+                             map_get(&totals, pair_key(coverage->counters[i], lane->cpu)));
+        // Scaling makes up for turns in which multiplexed counters were not read.
+        if (lane->selected && !lane->multiplexed)
+            share_remainder(machine, lane, left);
+    }
 }

@@ -78,6 +78,8 @@ void machine_end_slice(struct machine *machine, struct lane *lane, uint64_t time
     } else if (!time_span_holds(holder->valid, span.to)) {
         roster_rename(&machine->roster, holder, span.to);
     }
+    if (machine->reads_counters && !(flags & HAS_OUT))
+        machine_note_unread(lane, lane_holder(machine, lane), span);
     if (observer->slice && lane->selected)
         report_slice(machine, lane, lane_holder(machine, lane), span, flags);
     if (observer->interval && holder->followed)

@@ -34,17 +34,18 @@ static void machine_init(struct machine *machine, struct replay *replay,
     machine->span = states_span(replay);
     roster_init(&machine->roster, replay, observer, machine->recording.from, machine->roles.nested);
     quotas_init(&machine->quotas, replay);
-    machine->knows_quotas = trace_fact(replay->trace, FACT_START);
-    machine->quotas.marked = machine->quotas.any_throttled && machine->roles.switch_chains &&
-                             kernel_marks_throttling(replay->trace);
+    machine->quotas.marked = machine->roles.switch_chains && kernel_marks_throttling(replay->trace);
+    machine->reads_counters = observer->counters && machine->roles.coverage.counters_at_switches;
     gaps_find(&machine->gaps, replay->trace, replay->workers);
     if (machine->roles.coverage.whole_cpus)
         add_recorded_cpus(machine);
 }
 
 static void machine_deinit(struct machine *machine) {
-    vector_for_each (lane, &machine->lanes)
+    vector_for_each (lane, &machine->lanes) {
+        vector_deinit(&(*lane)->unread);
         free(*lane);
+    }
     vector_deinit(&machine->lanes);
     vector_deinit(&machine->lanes_by_cpu);
     map_deinit(&machine->lanes_by_tid);
@@ -78,6 +79,8 @@ static void machine_finish(struct machine *machine) {
     machine->saw_every_cpu = saw_every_cpu(machine);
     vector_for_each (lane, &machine->lanes)
         machine_close_lane(machine, *lane);
+    if (machine->reads_counters)
+        machine_tell_remainders(machine);
     struct roster *roster = &machine->roster;
     vector_for_each (thread, &machine->replay->history.threads)
         roster_member_of(roster, *thread);
@@ -143,8 +146,9 @@ struct error *observe_states(struct replay *replay, const struct observer *obser
     CLEANUP(machine_deinit) struct machine machine;
     machine_init(&machine, replay, observer);
     RETURN_IF_ERROR(check_coverage(&machine));
-    struct pass pass = {&machine,
-                        decoder_create(replay, &machine.roles, observer, machine.quotas.marked)};
+    // A perf.data has no symbols to show whether there can be marks.
+    bool finds_marks = machine.quotas.marked || !trace_fact(replay->trace, FACT_START);
+    struct pass pass = {&machine, decoder_create(replay, &machine.roles, observer, finds_marks)};
     struct error *error =
         run_ordered_pass(replay->trace, replay->workers,
                          &(struct ordered_pass){"Following switches", decode, consume, &pass});

@@ -72,10 +72,22 @@ static uint64_t clearly_idle_until(const struct lane *lane, struct time_span spa
 }
 
 static enum mark mark_of(const struct machine *machine, const struct member *member) {
-    if (!machine->quotas.marked ||
-        (!member->switched_out && member->found && member->state == STATE_RUNNABLE))
-        return MARK_UNAVAILABLE;
-    return member->marked_throttled ? MARK_PRESENT : MARK_ABSENT;
+    if (member->marked_throttled)
+        return MARK_PRESENT;
+    bool unseen = !member->switched_out && member->found && member->state == STATE_RUNNABLE;
+    return machine->quotas.marked && !unseen ? MARK_ABSENT : MARK_UNAVAILABLE;
+}
+
+static inline struct verdict judge(struct machine *machine, struct member *member,
+                                   const struct runnable_wait *wait, bool came_back) {
+    struct quota *quota = machine_quota(machine, member);
+    if (quota)
+        return quota_judge(quota, wait);
+    const struct states_coverage *coverage = &machine->roles.coverage;
+    return quotas_judge_unlisted(&machine->quotas, member->actor.cgroup, wait,
+                                 came_back && member->switched_out &&
+                                     member->state == STATE_RUNNABLE && !coverage->misses_cpus &&
+                                     !coverage->unsure_idle);
 }
 
 // `lane` is the CPU that it waited for, if that is known.
@@ -84,22 +96,18 @@ static void tell_runnable(struct machine *machine, struct teller *teller, struct
     struct time_span span = {teller->time, until};
     uint32_t cpu = lane ? lane->cpu : NO_ID;
     uint64_t idle_until = lane ? clearly_idle_until(lane, span) : 0;
-    struct quota *quota = lane ? machine_quota(machine, member) : NULL;
     struct verdict verdict = {0};
-    if (quota)
-        verdict =
-            quota_judge(quota, &(struct runnable_wait){span, lane->number, mark_of(machine, member),
-                                                       idle_until, arrival != NULL});
+    if (lane)
+        verdict = judge(machine, member,
+                        &(struct runnable_wait){span, lane->number, mark_of(machine, member),
+                                                idle_until, arrival != NULL},
+                        lane == arrival);
     for (size_t i = 0; i < verdict.count; i++) {
         tell_until(teller, min_u64(verdict.stalls[i].from, until), STATE_RUNNABLE, cpu, false);
         tell_until(teller, min_u64(verdict.stalls[i].to, until), STATE_THROTTLED, cpu, false);
     }
     if (machine->roles.coverage.misses_cpus && !verdict.count && (idle_until || !arrival))
         tell_until(teller, until, STATE_UNKNOWN, cpu, false); // It has run somewhere else.
-    // Where quotas were not recorded, little else keeps a preempted thread from its idle CPU.
-    if (!machine->knows_quotas && !machine->roles.coverage.unsure_idle &&
-        member->state == STATE_RUNNABLE && lane == arrival)
-        tell_until(teller, idle_until, STATE_THROTTLED, cpu, false);
     tell_until(teller, until, STATE_RUNNABLE, cpu, verdict.undetermined);
 }
 
@@ -213,8 +221,8 @@ void machine_end_wait(struct machine *machine, struct member *member, uint64_t t
     // Where stacks mark the stalls, other threads may run in the kernel during one.
     struct quota *quota = machine_quota(machine, member);
     if (quota && arrival && !machine->quotas.marked) {
-        quota_switch_in(quota, arrival->number);
+        quota_switch_in(quota, arrival->number, time);
         if (member->lane && member->lane != arrival && member->state == STATE_RUNNABLE)
-            quota_switch_in(quota, member->lane->number);
+            quota_switch_in(quota, member->lane->number, time);
     }
 }

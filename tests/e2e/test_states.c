@@ -241,6 +241,7 @@ static void states_sum_to_each_life_for_any_number_of_workers(void **state) {
             uint64_t running = csv_number(&csv, row, "running_ns");
             assert_int_equal(running, running_ms[csv_number(&csv, row, "tid")] * NS_PER_MS);
             assert_int_equal(running + csv_number(&csv, row, "runnable_ns") +
+                                 csv_number(&csv, row, "throttled_ns") +
                                  csv_number(&csv, row, "blocked_ns"),
                              NS_PER_SECOND);
         }
