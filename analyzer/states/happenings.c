@@ -327,7 +327,7 @@ static bool take_sample(struct scanner *scanner, const struct record *record) {
     uint32_t event = event_index(events, sample.origin.event);
     census_count_sample(&scanner->census, event, sample.origin.time);
     const struct role *role = &scanner->decoder->roles->by_event[event];
-    if (role->kind == ROLE_NONE)
+    if (role->kind == ROLE_NONE || (role->only_counts && !scanner->decoder->reads_counters))
         return true;
     if (!sample_decode_tail(&sample))
         return false;

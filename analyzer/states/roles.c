@@ -114,6 +114,18 @@ static void choose_counters(struct roles *roles, const struct trace *trace) {
         coverage->counters_at_switches = roles->by_event[leader].reads_counters = true;
 }
 
+static void mark_mere_counters(struct roles *roles, const struct event_table *events) {
+    vector_for_each (event, &events->list) {
+        const struct role *role = &roles->by_event[event_index(events, event)];
+        if (role->kind != ROLE_SWITCH || !role->gives_stack || !samples_each(event) ||
+            !(event->attr.sample_type & PERF_SAMPLE_CGROUP))
+            continue;
+        for (struct role *other = roles->by_event; other < roles->by_event + events->list.count;
+             other++)
+            other->only_counts = other != role && other->reads_counters && !other->tracepoint.kind;
+    }
+}
+
 static size_t count_cpus(const struct trace *trace, const char *property) {
     AUTO_VECTOR u32_vector cpus = {0};
     error_destroy(parse_cpu_list(trace_property(trace, property), &cpus));
@@ -161,6 +173,7 @@ void roles_init(struct roles *roles, const struct replay *replay) {
     roles->coverage.unsure_idle = roles->coverage.whole_cpus && roles->nested && !roles->global_ids;
     choose_switch_stacks(roles, &trace->events);
     choose_counters(roles, trace);
+    mark_mere_counters(roles, &trace->events);
 }
 
 void roles_deinit(struct roles *roles) {

@@ -15,6 +15,7 @@ struct role {
     enum role_kind kind;
     bool gives_stack;
     bool reads_counters;
+    bool only_counts; // Another event tells all else that it does.
     bool marks_cgroup_switch;
     uint32_t counter; // Its place among the counters, plus one; 0 if it is none.
     struct tracepoint tracepoint;

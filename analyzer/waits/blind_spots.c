@@ -21,6 +21,12 @@ static void note_missing_events(const struct replay *replay, bool wants_stacks,
                                 struct notes *notes) {
     struct states_coverage coverage = states_coverage(replay);
     bool lacks_stacks = wants_stacks && !coverage.switch_stacks;
+    if (coverage.misses_cpus)
+        notes_add(notes,
+                  "%s has only some CPUs, so a thread that seems asleep may have run on another; "
+                  "pin the threads, or record with -a",
+                  replay->trace->path);
+    coverage.all_wakeups |= coverage.misses_cpus && coverage.wakeups;
     if (!lacks_stacks && coverage.all_wakeups)
         return;
     const char *wakeups = coverage.wakeups ? "no wakeups from outside its target" : "no wakeups";

@@ -195,6 +195,7 @@ static void time_on_cpus_that_were_not_recorded_is_no_wait(void **state) {
     schedule_switch(schedule, 0, 60, 'R', NULL, 10);
     schedule_finish(schedule);
     assert_string_equal(times(""), "a 50 0 0 50\n");
+    assert_contains(run("cganalyze threads t.cgz").err, "only some CPUs");
 }
 
 // Eight threads hop between two CPUs for a second, over many chunks.

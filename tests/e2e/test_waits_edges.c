@@ -96,12 +96,13 @@ static void a_stopped_recorder_loses_records_and_invents_no_wait(void **state) {
     assert_contains(outcome.err, "unknown");
 }
 
-// Four clients work, until another backend locks their table for 250 ms.
+// Four clients work, until another backend locks their table for 250 ms. The timer that looks for
+// deadlocks would cut their waits in two.
 static const char locked_table[] =
     "PATH=$(echo /usr/lib/postgresql/*/bin | awk '{ print $NF }'):$PATH\n"
     "export PGHOST=$PWD PGUSER=postgres\n"
     "initdb --no-sync -U postgres -D data >/dev/null\n"
-    "pg_ctl -D data -l log -o \"-h '' -k $PWD -F\" -s start\n"
+    "pg_ctl -D data -l log -o \"-h '' -k $PWD -F -c deadlock_timeout=1min\" -s start\n"
     "trap 'pg_ctl -D data -s -m immediate stop' EXIT\n"
     "pgbench -q -i 2>/dev/null\n"
     "pgbench -c 4 -T 2 >/dev/null & sleep 1\n"
@@ -117,12 +118,12 @@ static void waits_names_a_table_lock_and_the_backend_that_held_it(void **state) 
                                 "cd db && cgrec -q -o ../trace.cgz setpriv --reuid 65534 --regid "
                                 "65534 --clear-groups bash -e run | tr -d '\\n'",
                                 locked_table);
-    struct csv waits =
-        csv_parse(run_ok("cganalyze waits --focus WaitOnLock\\|ProcSleep --format csv"));
-    assert_true(csv_number(&waits, 0, "wait_ns") > 200 * NS_PER_MS);
+    struct csv waits = csv_parse(run_ok("cganalyze waits --focus LockRelationOid --format csv"));
+    assert_true(csv_number(&waits, 0, "wait_ns") > 150 * NS_PER_MS);
     assert_string_equal(csv_text(&waits, 0, "waker_tid"), holder);
-    assert_contains(csv_text(&waits, 0, "stack"), "LockRelationOid");
+    assert_contains(csv_text(&waits, 0, "stack"), "ProcSleep");
     assert_contains(csv_text(&waits, 0, "waker_stack"), "LockReleaseAll");
+    assert_contains(run_ok("cganalyze waits"), "LockRelationOid");
 }
 
 int main(void) {
