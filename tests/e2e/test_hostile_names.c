@@ -102,7 +102,7 @@ static struct outcome analyze(const char *call, const char *name) {
 
 static void check_lines(const char *call, const char *wild, const char *tame) {
     if (count_of(wild, "\n") != count_of(tame, "\n") || strpbrk(wild, "\033\r\xff") ||
-        strstr(wild, "\xe2\x80\xae"))
+        strstr(wild, "\x80\xae"))
         fail_msg("%s: a name is not text in:\n%s", call, wild);
 }
 

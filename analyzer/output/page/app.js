@@ -180,6 +180,7 @@ class App {
       hangs: view.inverted,
       colourOf: (branch) =>
         matches && matches[branch.frame] ? MATCH_COLOUR : branchColour(branch, profile.hasStates),
+      stripesOf: stateStripes,
     });
   }
 

@@ -6,14 +6,18 @@ const FEWEST_ROWS = 8;
 const NARROWEST_BOX = 0.6;
 const NARROWEST_LABEL = 26;
 const LABEL_MARGIN = 4;
+const STRIPE_HEIGHT = 3;
 
 /** @typedef {{branch: Branch, x: number, width: number}} Box */
+
+/** @typedef {{colour: string, share: number}} Stripe */
 
 /**
  * @typedef {object} Scene
  * @property {Branch} zoom It fills the width, and so do its ancestors.
  * @property {boolean} hangs The root is at the top.
  * @property {(branch: Branch) => string} colourOf
+ * @property {(branch: Branch) => Stripe[]} stripesOf They run along the foot of its box.
  */
 
 class FlameGraph {
@@ -53,12 +57,12 @@ class FlameGraph {
     this.viewport.addEventListener("keydown", (event) => this.onKey(event));
     this.viewport.addEventListener("blur", () => this.point(undefined));
     this.viewport.addEventListener("scroll", () => this.draw());
-    window.addEventListener("resize", () => this.scene && this.show(this.scene));
+    window.addEventListener("resize", () => this.scene && this.show(this.scene, true));
   }
 
   /** @param {Scene} scene */
-  show(scene) {
-    const moves = !this.scene || this.scene.zoom !== scene.zoom;
+  show(scene, wasResized = false) {
+    const moves = wasResized || !this.scene || this.scene.zoom !== scene.zoom;
     const outgrows = !this.scene || this.scene.zoom.direction !== scene.zoom.direction;
     this.scene = scene;
     this.layOut(scene.zoom);
@@ -138,7 +142,7 @@ class FlameGraph {
         context.fillRect(x, y, width, ROW_HEIGHT - 1);
       }
       for (const box of this.rows[depth] || []) {
-        this.drawBox(context, box, y, scene.colourOf(box.branch));
+        this.drawBox(context, box, y, scene);
       }
     }
   }
@@ -147,14 +151,20 @@ class FlameGraph {
    * @param {CanvasRenderingContext2D} context
    * @param {Box} box
    * @param {number} y
-   * @param {string} colour
+   * @param {Scene} scene
    */
-  drawBox(context, box, y, colour) {
+  drawBox(context, box, y, scene) {
     const x = Math.round(box.x);
     const pixels = Math.round(box.x + box.width) - x;
     const width = pixels > 2 ? pixels - 1 : Math.max(pixels, 1);
-    context.fillStyle = colour;
+    context.fillStyle = scene.colourOf(box.branch);
     context.fillRect(x, y, width, ROW_HEIGHT - 1);
+    let left = x;
+    for (const { colour, share } of width < NARROWEST_LABEL ? [] : scene.stripesOf(box.branch)) {
+      context.fillStyle = colour;
+      context.fillRect(left, y + ROW_HEIGHT - 1 - STRIPE_HEIGHT, share * width, STRIPE_HEIGHT);
+      left += share * width;
+    }
     if (box === this.current) {
       context.strokeRect(x + 0.5, y + 0.5, width - 1, ROW_HEIGHT - 2);
     }

@@ -55,6 +55,19 @@ function branchColour(branch, byState) {
   return colourOf(STATE_TINTS[longest], branch.name);
 }
 
+/**
+ * How a branch's time divides, unless it is all in one state.
+ * @param {Branch} branch
+ * @returns {Stripe[]}
+ */
+function stateStripes(branch) {
+  const stripes = Object.entries(STATE_TINTS).map(([state, { hue, saturation }]) => ({
+    colour: `hsl(${hue}, ${saturation}%, 52%)`,
+    share: branch.stateWeights[branch.direction.tree.states.indexOf(state)] / branch.weight,
+  })).filter(({ share }) => share > 0);
+  return stripes.some(({ share }) => share > 0.99) ? [] : stripes;
+}
+
 /** @param {Tint} tint */
 function swatch(tint) {
   const result = element("span", "swatch");
