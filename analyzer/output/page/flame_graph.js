@@ -6,7 +6,7 @@ const FEWEST_ROWS = 8;
 const NARROWEST_BOX = 0.6;
 const NARROWEST_LABEL = 26;
 const LABEL_MARGIN = 4;
-const STRIPE_HEIGHT = 3;
+const STRIPE_HEIGHT = 2;
 
 /** @typedef {{branch: Branch, x: number, width: number}} Box */
 
@@ -171,7 +171,7 @@ class FlameGraph {
     if (width >= NARROWEST_LABEL) {
       context.fillStyle = LABEL_COLOUR;
       const label = shortened(context, box.branch.name, width - 2 * LABEL_MARGIN);
-      context.fillText(label, x + LABEL_MARGIN, y + ROW_HEIGHT / 2);
+      context.fillText(label, x + LABEL_MARGIN, y + ROW_HEIGHT / 2 - 1);
     }
   }
 
