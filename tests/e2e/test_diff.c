@@ -1,4 +1,5 @@
 #include "tests/support/csv.h"
+#include "tests/support/schedule.h"
 #include "tests/support/stacks.h"
 
 // Each line stands for so many samples, of this period.
@@ -81,6 +82,33 @@ static void folded_lines_have_both_weights(void **state) {
                     "<title>zip (5,000 samples, 25.00%; +25.00%)");
 }
 
+// One thread waits for a lock, then for a disk, and sleeps for the rest of a second.
+static void write_waits(const char *path, double lock_ms, double disk_ms) {
+    struct schedule *schedule = schedule_create(path, (struct schedule_host){SCHEDULE_CPUS, 1000});
+    schedule_task(schedule, (struct schedule_task){10, "web", 'R'});
+    schedule_switch(schedule, 0, -1, 'R', NULL, 10);
+    schedule_switch(schedule, 0, 1, 'S', "main;lock", SCHEDULE_IDLE);
+    schedule_switch(schedule, 0, 1 + lock_ms, 'R', NULL, 10);
+    schedule_switch(schedule, 0, 2 + lock_ms, 'D', "main;commit", SCHEDULE_IDLE);
+    schedule_switch(schedule, 0, 2 + lock_ms + disk_ms, 'R', NULL, 10);
+    schedule_switch(schedule, 0, 3 + lock_ms + disk_ms, 'S', "main;nap", SCHEDULE_IDLE);
+    schedule_finish(schedule);
+}
+
+static void one_long_wait_is_a_change_and_a_few_milliseconds_are_noise(void **state) {
+    write_waits("old.cgz", 20, 100);
+    write_waits("new.cgz", 300, 104);
+    struct csv rows = diff("--off-cpu");
+    size_t lock = csv_row(&rows, "caller", "lock < main");
+    assert_int_equal(csv_number(&rows, lock, "before"), 20 * NS_PER_MS);
+    assert_int_equal(csv_number(&rows, lock, "after"), 300 * NS_PER_MS);
+    assert_string_equal(csv_text(&rows, lock, "delta_pct"), "28.08");
+    assert_int_equal(csv_number(&rows, lock, "noise"), 0);
+    assert_int_equal(csv_sum(&rows, "noise", "state", "uninterruptible"), 1);
+    rows = diff("--wall --sort symbol");
+    assert_string_equal(csv_text(&rows, csv_row(&rows, "symbol", "lock"), "delta_pct"), "28.00");
+}
+
 static void renamed_programs_get_advice(void **state) {
     write_stacks("old.cgz", "app-1;main;work 5\n");
     write_stacks("new.cgz", "app-2;main;work 5\n");
@@ -120,6 +148,7 @@ int main(void) {
         cmocka_unit_test(few_samples_prove_nothing_whatever_they_weigh),
         cmocka_unit_test(keys_filters_and_limits_apply_to_both_sides),
         cmocka_unit_test(folded_lines_have_both_weights),
+        cmocka_unit_test(one_long_wait_is_a_change_and_a_few_milliseconds_are_noise),
         cmocka_unit_test(renamed_programs_get_advice),
         cmocka_unit_test(wrong_calls_say_what_to_type),
         cmocka_unit_test(a_real_change_is_found),

@@ -1,5 +1,6 @@
 // What pprof itself reads in our profiles.
 #include "tests/support/csv.h"
+#include "tests/support/shop.h"
 #include "tests/support/stacks.h"
 
 static const char service[] = "web;main;serve;copy 20\n"
@@ -50,6 +51,13 @@ static void labels_tell_processes_and_containers_apart(void **state) {
     assert_contains(pprof("", "-top -tagfocus=pid=5"), "for 3ns, 75.00% of 4ns");
 }
 
+static void wall_time_has_its_states_and_its_start(void **state) {
+    write_shop("trace.cgz", 1);
+    char *top = pprof("--wall", "-top -tagfocus=state=runnable");
+    assert_contains(top, "Type: wall\nTime: ");
+    assert_contains(top, "for 9000000ns, 2.25% of 400000000ns");
+}
+
 static void a_real_program_has_its_build_id_lines_and_inline_frames(void **state) {
     skip_without_perf_events();
     run_ok("printf '%%s\\n' 'static volatile long sink;' "
@@ -90,6 +98,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(pprof_shows_our_totals),
         cmocka_unit_test(labels_tell_processes_and_containers_apart),
+        cmocka_unit_test(wall_time_has_its_states_and_its_start),
         cmocka_unit_test(a_real_program_has_its_build_id_lines_and_inline_frames),
         cmocka_unit_test(a_large_profile_is_the_same_for_any_number_of_workers),
         cmocka_unit_test(a_terminal_gets_no_binary),
