@@ -29,6 +29,8 @@ void enter_scratch_folder(void) {
     const char *path = arena_format(test_arena(), "%s/bin:%s/tests/workloads:%s", BUILD_DIR,
                                     BUILD_DIR, getenv("PATH"));
     setenv("PATH", path, 1);
+    if (getenv("HOME")) // rustup would find no compiler in the new home.
+        setenv("RUSTUP_HOME", arena_format(test_arena(), "%s/.rustup", getenv("HOME")), 0);
     setenv("HOME", scratch_folder, 1); // Keeps perf's build-id cache out of the real one.
     setenv("LC_ALL", "C", 1);
     unsetenv("DEBUGINFOD_URLS");

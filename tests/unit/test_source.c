@@ -1,6 +1,5 @@
 // Compares lines and inline frames with LLVM's, at every few bytes of a program's code.
 #include <inttypes.h>
-#include <pwd.h>
 #include <unistd.h>
 
 #include "analyzer/source/source.h"
@@ -133,8 +132,6 @@ static void an_operator_is_never_bare(void **state) {
 
 static void rust_is_read(void **state) {
     skip_without_program("llvm-symbolizer");
-    // The tests have a home of their own, where rustup would find no compiler.
-    setenv("RUSTUP_HOME", arena_format(test_arena(), "%s/.rustup", getpwuid(getuid())->pw_dir), 0);
     skip_unless("needs rustc", "rustc --version");
     run_ok("rustc -O -g " SOURCES "/inlined.rs -o rust");
     assert_lines_match("rust", "rust");

@@ -1,0 +1,155 @@
+// Records programs whose stacks are known, on the real kernel.
+#include "tests/support/recorded_stacks.h"
+
+static void build_without_frame_pointers(void) {
+    skip_without_perf_events();
+    run_ok("[ -e bare ] || cc -O2 -fomit-frame-pointer -fno-optimize-sibling-calls -pthread "
+           "-o bare " WORKLOADS "/stacks.c");
+}
+
+static void stacks_are_whole_without_frame_pointers(void **state) {
+    static const char *const shapes[][3] = {
+        {"plain", ";hot", TO_MAIN "outer;in_plain;hot"},
+        {"realigned", ";hot", TO_MAIN "outer;in_realigned;hot"},
+        {"callback", ";hot", TO_MAIN "outer;in_callback;" IN_LIBC "compare;hot"},
+        {"signal", ";hot", TO_MAIN "outer;in_signal;[^;]*(raise|gsignal);" IN_LIBC "handler;hot"},
+        {"clock", "clock_gettime|vdso", TO_MAIN "outer;in_clock;"},
+        {"jit", ";hot", TO_MAIN "outer;in_jit;[^;]+;hot"},
+        {"deep", ";hot", TO_MAIN "outer;in_deep;(recurse;)+hot"}};
+    build_without_frame_pointers();
+    for (size_t i = 0; i < ARRAY_SIZE(shapes); i++) {
+        run_ok(RECORD "--call-graph dwarf,32768 ./bare %s 200", shapes[i][0]);
+        fold("");
+        assert_stacks(shapes[i][1], shapes[i][2]);
+    }
+    assert_string_equal(run_ok("grep ';hot ' folded | grep -o 'recurse;' | wc -l"), "300\n");
+}
+
+static void perf_recordings_unwind(void **state) {
+    build_without_frame_pointers();
+    skip_unless("needs perf", "perf version");
+    run_ok("perf record -q -o trace -e cpu-clock:u -F 999 --call-graph dwarf ./bare callback 200");
+    fold("");
+    assert_stacks(";hot", TO_MAIN "outer;in_callback;" IN_LIBC "compare;hot");
+}
+
+static void a_32_bit_process_unwinds(void **state) {
+    skip_without_perf_events();
+    run_ok("cat >small.c <<'END'\n"
+           "void hot(void) { for (volatile int i = 0; i < 100000000; i++); }\n"
+           "void outer(void) { hot(); }\n"
+           "void _start(void) { outer(); __asm__(\"int $0x80\" :: \"a\"(1), \"b\"(0)); }\n"
+           "END");
+    skip_unless("needs to build and run i386 programs",
+                "cc -m32 -fomit-frame-pointer -nostdlib -static -o small small.c && ./small");
+    run_ok(RECORD "--call-graph dwarf ./small");
+    fold("");
+    assert_stacks(";hot", ";_start;outer;hot");
+}
+
+static void go_unwinds_by_its_frame_pointers(void **state) {
+    skip_without_perf_events();
+    skip_without_program("go");
+    static const char *const builds[] = {"", "-ldflags='-s -w'", "-ldflags='-s -w' -buildmode=pie"};
+    static const char *const modes[] = {"fp", "dwarf"};
+    for (size_t i = 0; i < ARRAY_SIZE(builds) * ARRAY_SIZE(modes); i++) {
+        run_ok("CGO_ENABLED=0 go build %s -o spin " WORKLOADS "/source/spin.go && " RECORD
+               "--call-graph %s ./spin && rm spin",
+               builds[i / 2], modes[i % 2]);
+        fold("");
+        assert_stacks(";main[.]hot", "^spin;runtime.goexit[^;]*;runtime.main;main.main;"
+                                     "main.[(][*]Job[)].outer;main.hot");
+    }
+}
+
+static void a_deleted_binary_gives_the_same_stacks(void **state) {
+    build_without_frame_pointers();
+    run_ok("cp bare doomed && " RECORD "--call-graph dwarf ./doomed callback 300");
+    fold("");
+    char *before = run_ok("cat folded");
+    run_ok("rm doomed && mkdir -p nothing");
+    fold("");
+    assert_string_equal(run_ok("cat folded"), before);
+    run_ok("cp /bin/true doomed");
+    fold("--symfs nothing");
+    assert_stacks(";hot", TO_MAIN "outer;in_callback;" IN_LIBC "compare;hot");
+}
+
+static void a_cut_stack_says_what_size_would_do(void **state) {
+    build_without_frame_pointers();
+    run_ok(RECORD "--call-graph dwarf ./bare large 300");
+    char *notes = fold("");
+    assert_stacks(";hot", ";[[]truncated[]];in_large;hot");
+    assert_contains(notes, "%");
+    assert_contains(notes, "--call-graph dwarf,32768");
+    run_ok(RECORD "--call-graph dwarf,32768 ./bare large 300");
+    assert_lacks(fold(""), "truncated");
+    assert_stacks(";hot", TO_MAIN "outer;in_large;hot");
+}
+
+static void the_kernels_depth_limit_is_marked(void **state) {
+    skip_without_perf_events();
+    skip_unless("needs the default kernel.perf_event_max_stack",
+                "grep -qx 127 /proc/sys/kernel/perf_event_max_stack");
+    static const char *const modes[] = {"fp", "dwarf,512"};
+    for (size_t i = 0; i < ARRAY_SIZE(modes); i++) {
+        run_ok(RECORD "--call-graph %s stacks deep 200", modes[i]);
+        assert_contains(fold(""), "[truncated]");
+        assert_stacks(";hot", "^stacks;[[]truncated[]];(recurse;)+hot");
+    }
+}
+
+static void a_small_copy_finds_the_caller_of_libc(void **state) {
+    skip_without_perf_events();
+    run_ok(RECORD "--call-graph dwarf,512 stacks read 300");
+    fold("");
+    assert_stacks(";[_a-zA-Z]*read[; ]", "^stacks;" IN_LIBC "main;outer;in_read[; ]");
+    run_ok(RECORD "--call-graph dwarf,512 stacks thread 200");
+    fold("");
+    assert_stacks(";hot", "^stacks;" IN_LIBC "thread_main;in_large;hot");
+}
+
+static void a_small_copy_finds_who_waits_for_a_lock(void **state) {
+    skip_without_root();
+    run_ok("cgrec -q -o trace --call-graph dwarf,512 stacks locks 60000");
+    fold("--off-cpu");
+    // sem_wait has other uses for the frame pointer, so the kernel's chain cannot go on.
+    assert_stacks("sem_wait", ";outer;in_locks;take_semaphore;[^;]*sem_wait");
+    assert_stacks("in_locks.*mutex_lock", "^stacks;" IN_LIBC "main;outer;in_locks;take_mutex;");
+}
+
+static void inlined_functions_get_frames_and_lines(void **state) {
+    skip_without_perf_events();
+    skip_without_program("g++");
+    run_ok("g++ -O2 -g -o inlined " WORKLOADS "/source/inlined.cpp && " RECORD
+           "--call-graph dwarf ./inlined 200000000");
+    fold("");
+    assert_stacks(";hot", TO_MAIN "hot[; ]");
+    assert_lacks(run_ok("cat folded"), "stir");
+    fold("--inline");
+    assert_stacks("::stir[; ]",
+                  TO_MAIN "hot;hot::[{]lambda[}]::operator[(][)];geometry::"
+                          "[(]anonymous namespace[)]::stir_twice;geometry::Mixer<long>::stir");
+    const char *report = "cganalyze trace --format csv --percent-limit 30 --sort";
+    assert_contains(run_ok("%s srcline", report), ",inlined.cpp:15");
+    assert_contains(run_ok("%s srcfile", report), ",inlined.cpp");
+    char *callers = run_ok("%s srcline --children --inline", report);
+    assert_contains(callers, ",inlined.cpp:47");
+    assert_contains(callers, ",inlined.cpp:29");
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(stacks_are_whole_without_frame_pointers),
+        cmocka_unit_test(perf_recordings_unwind),
+        cmocka_unit_test(a_32_bit_process_unwinds),
+        cmocka_unit_test(go_unwinds_by_its_frame_pointers),
+        cmocka_unit_test(a_deleted_binary_gives_the_same_stacks),
+        cmocka_unit_test(a_cut_stack_says_what_size_would_do),
+        cmocka_unit_test(the_kernels_depth_limit_is_marked),
+        cmocka_unit_test(a_small_copy_finds_the_caller_of_libc),
+        cmocka_unit_test(a_small_copy_finds_who_waits_for_a_lock),
+        cmocka_unit_test(inlined_functions_get_frames_and_lines),
+    };
+    return RUN_TESTS(tests);
+}
