@@ -9,6 +9,7 @@ static void merge_totals(struct hist *hist, const struct worker_counts *counts) 
     }
     hist->flaws.kept += counts->flaws.kept;
     hist->flaws.truncated += counts->flaws.truncated;
+    hist->flaws.astray += counts->flaws.astray;
     hist->flaws.unmapped += counts->flaws.unmapped;
     hist->flaws.with_callers += counts->flaws.with_callers;
     map_for_each (slot, &counts->flaws.unnamed)

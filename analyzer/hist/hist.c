@@ -1,4 +1,5 @@
 #include "analyzer/hist/counts.h"
+#include "analyzer/unwind/unwind.h"
 
 #define NO_PATH UINT32_MAX
 #define NO_TALLY UINT32_MAX
@@ -196,12 +197,27 @@ static bool lacks_frames(const struct weighted_stack *stack) {
     return lacks;
 }
 
+// The kernel follows the frame pointer even of code that keeps something else in that register.
+static bool goes_astray(const struct catalog *catalog, const struct weighted_stack *stack) {
+    size_t depth = stack->depth;
+    while (depth && stack->frames[depth - 1] == FRAME_UNKNOWN)
+        depth--;
+    if (!depth || depth == stack->depth)
+        return false;
+    const struct frame *last = catalog_frame(catalog, stack->frames[depth - 1]);
+    return !(last->flags & FRAME_IN_KERNEL) &&
+           !function_starts_thread(
+               last->flags & FRAME_UNNAMED ? NULL : catalog_name(catalog, last->symbol),
+               catalog_name(catalog, last->dso));
+}
+
 static void count_flaws(const struct hist *hist, struct hist_flaws *flaws,
                         const struct weighted_stack *stack) {
     const struct frame *leaf = catalog_frame(hist->catalog, stack->frames[0]);
     flaws->kept += stack->amount.weight;
     flaws->with_callers += stack->depth > 1 ? stack->amount.weight : 0;
     flaws->truncated += lacks_frames(stack) ? stack->amount.weight : 0;
+    flaws->astray += goes_astray(hist->catalog, stack) ? stack->amount.weight : 0;
     if (leaf->flags & FRAME_UNNAMED && leaf->binary)
         map_add(&flaws->unnamed, (uintptr_t)leaf->binary, stack->amount.weight);
     else if (leaf->flags & FRAME_UNNAMED)

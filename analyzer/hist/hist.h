@@ -80,6 +80,7 @@ struct hist_table {
 struct hist_flaws {
     uint64_t kept;
     uint64_t truncated;
+    uint64_t astray; // Its callers end in addresses that are no code.
     uint64_t unmapped;
     uint64_t with_callers;
     struct map unnamed; // By the address of the innermost frame's binary.

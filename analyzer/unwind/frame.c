@@ -4,6 +4,8 @@
 
 // No stack is larger, so a frame pointer that is further away holds something else.
 #define FURTHEST_RECORD (UINT64_C(1) << 30)
+// Beyond this, a larger copy is unlikely to find a frame record there.
+#define LARGEST_FRAME MIB
 
 uint64_t frame_record(const struct unwind_frame *frame) {
     const struct machine *machine = frame->machine;
@@ -112,7 +114,8 @@ static bool step_by_record(struct unwind_frame *frame) {
     if (!record)
         return false;
     if (!frame_read(frame, record, &fp) || !frame_read(frame, record + machine->word_size, &pc))
-        return missed(frame, record + machine->word_size);
+        return record - frame_sp(frame) < LARGEST_FRAME &&
+               missed(frame, record + machine->word_size);
     frame->registers.value[machine->fp] = fp;
     // Where a call pushes nothing, the record may lie anywhere in the frame.
     arrive(frame, pc, record + 2 * machine->word_size, machine->link == NO_REGISTER);

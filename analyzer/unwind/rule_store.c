@@ -2,6 +2,7 @@
 
 #include "analyzer/symbols/binary_elf.h"
 #include "analyzer/symbols/once.h"
+#include "analyzer/unwind/jit_rule.h"
 #include "src/intern.h"
 
 #define FIRST_CAPACITY 64
@@ -31,8 +32,6 @@ struct rule_store {
     uint32_t count;
     struct binary_rules binaries[];
 };
-
-static const struct rule JIT_RULE = {.kind = RULE_UNCOVERED};
 
 struct rule_store *rule_store_create(const struct binaries *binaries) {
     uint32_t count = binaries_count(binaries);
@@ -109,7 +108,7 @@ const struct rule *rule_store_find(struct rule_store *store, struct rule_reader 
                                    const struct machine *machine, struct binary *binary,
                                    uint64_t offset) {
     if (binary_is_jit(binary))
-        return &JIT_RULE;
+        return jit_rule(machine, binary, offset);
     uint32_t number = binary_number(binary);
     struct binary_rules *rules = &store->binaries[number];
     // One trace can hold processes of both word sizes.

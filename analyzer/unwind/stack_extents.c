@@ -7,6 +7,8 @@
 // For a stack that was never seen whole.
 #define SMALLEST_GUESS (8 * KIB)
 #define GUESSED_GROWTH 4
+// A larger copy is not advised if it would mend only one cut stack in so many.
+#define FEW 4
 
 void stack_extents_deinit(struct stack_extents *extents) {
     map_deinit(&extents->tops);
@@ -30,6 +32,7 @@ void stack_extents_add_whole(struct stack_extents *extents, uint32_t tid, uint64
 void stack_extents_add_cut(struct stack_extents *extents, uint32_t tid, uint64_t sp,
                            uint64_t needed, uint32_t copy_size) {
     raise_to(&extents->deepest, stack_of(tid, sp), ~sp);
+    extents->outgrown++;
     extents->needed = max_u64(extents->needed, needed);
     extents->copy_size = max_u64(extents->copy_size, copy_size);
 }
@@ -39,11 +42,15 @@ void stack_extents_merge(struct stack_extents *extents, const struct stack_exten
         raise_to(&extents->tops, slot->key, slot->value);
     map_for_each (slot, &other->deepest)
         raise_to(&extents->deepest, slot->key, slot->value);
+    extents->outgrown += other->outgrown;
+    extents->lost += other->lost;
     extents->needed = max_u64(extents->needed, other->needed);
     extents->copy_size = max_u64(extents->copy_size, other->copy_size);
 }
 
 uint32_t stack_extents_copy_size(const struct stack_extents *extents) {
+    if (extents->outgrown * FEW < extents->lost)
+        return 0;
     uint64_t guess = max_u64(SMALLEST_GUESS, extents->copy_size * GUESSED_GROWTH);
     uint64_t needed = extents->needed;
     map_for_each (slot, &extents->deepest) {

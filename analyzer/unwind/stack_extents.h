@@ -9,6 +9,8 @@ struct stack_extents {
     struct map deepest; // By stack: the complement of the lowest stack pointer of a cut sample.
     uint64_t needed;    // The most that a cut sample is known to need.
     uint64_t copy_size; // The largest that was too small.
+    uint64_t outgrown;  // Stacks that were cut by the size of their copy,
+    uint64_t lost;      // and by anything else.
 };
 
 void stack_extents_deinit(struct stack_extents *extents);

@@ -164,15 +164,17 @@ static bool is_outermost(const struct unwind_frame *frame, const struct rule *ru
            (came_by_record || (rule->kind == RULE_UNCOVERED && !frame->pc_is_exact));
 }
 
-// The C library's callers of main and of a thread's function, where a chain of frame pointers
-// usually ends. In a stripped library they have no names.
+bool function_starts_thread(const char *name, const char *file) {
+    if (name)
+        return strstr(name, "libc_start_") || strcmp(name, "start_thread") == 0;
+    return has_prefix(file, "libc.so") || has_prefix(file, "libc-") || has_prefix(file, "ld-musl");
+}
+
 static bool starts_thread(const struct unwinder *unwinder, uint64_t address) {
     struct placement place = placement_at(unwinder, address);
     struct function function;
-    if (binary_find_function(place.binary, address - place.bias, 0, &function) && function.name)
-        return strstr(function.name, "libc_start_") || strcmp(function.name, "start_thread") == 0;
-    const char *name = binary_name(place.binary);
-    return has_prefix(name, "libc.so") || has_prefix(name, "libc-") || has_prefix(name, "ld-musl");
+    bool found = binary_find_function(place.binary, address - place.bias, 0, &function);
+    return function_starts_thread(found ? function.name : NULL, binary_name(place.binary));
 }
 
 // The place in the recorded chain of the return address in the current frame record; 0 if the
@@ -281,6 +283,8 @@ static void note_extent(struct unwinder *unwinder) {
     else if (frame->needed_size > asked && unwinder->lacks_frames)
         stack_extents_add_cut(&unwinder->extents, sample->origin.tid, frame->stack_address,
                               frame->needed_size, asked);
+    else
+        unwinder->extents.lost += unwinder->lacks_frames;
 }
 
 struct words unwind_sample(struct unwinder *unwinder, const struct sample *sample,

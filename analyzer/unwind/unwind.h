@@ -34,3 +34,7 @@ struct words unwind_sample(struct unwinder *unwinder, const struct sample *sampl
 // The size of stack copy to advise for the stacks that were cut, in bytes, once the unwinders are
 // destroyed. 0 if a larger copy is not what they lack.
 uint32_t unwind_advised_copy_size(const struct unwind_rules *rules);
+
+// Whether it is the C library's caller of main or of a thread's function, where a chain of frame
+// pointers usually ends. In a stripped library these have no names, and `name` is NULL.
+bool function_starts_thread(const char *name, const char *file);

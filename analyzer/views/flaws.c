@@ -46,7 +46,8 @@ static char *describe_remedy(uint64_t copy_size, bool copies_stacks) {
         return string_format("record with --call-graph dwarf,%u", (unsigned)copy_size);
     if (copies_stacks)
         return string_copy("a larger copy would not help: their files or unwind tables are missing "
-                           "(try --symfs), or the kernel cannot copy more of them");
+                           "(try --symfs), JIT code keeps no frame pointers (give java "
+                           "-XX:+PreserveFramePointer), or the kernel cannot copy more of them");
     return string_copy("they reach the kernel's depth limit: raise kernel.perf_event_max_stack, or "
                        "record with --call-graph dwarf,32768");
 }
@@ -102,6 +103,11 @@ void note_flaws(const struct hist *hist, struct analysis *analysis) {
     }
     note_unnamed(flaws, notes);
     note_truncated(flaws, analysis);
+    if (needs & NEED_SYMBOLS && matters(flaws, flaws->astray))
+        notes_add(notes,
+                  "%.1f%% of the weight has [unknown] callers, the mark of code without frame "
+                  "pointers; record with --call-graph dwarf",
+                  percent_of(flaws->astray, flaws->kept));
     if (needs & NEED_LEAF && matters(flaws, flaws->unmapped))
         notes_add(notes,
                   "%.1f%% of the weight is in [unknown] code, for which the trace has no mapping: "

@@ -50,16 +50,18 @@ static void a_debug_file_alone_names_an_lld_build(void **state) {
 }
 
 static void plt_stubs_are_named_and_unwound(void **state) {
-    static const char *const links[] = {"-Wl,-z,lazy", "-Wl,-z,now", "-fuse-ld=lld", "-fuse-ld=mold",
+    static const char *const links[] = {"-Wl,-z,lazy", "-Wl,-z,now", "-fuse-ld=lld",
+                                        "-fuse-ld=mold",
 #ifdef __x86_64__
                                         "-fcf-protection -Wl,-z,ibtplt"
 #endif
     };
     skip_without_perf_events();
     skip_unless("needs lld and mold", "command -v ld.lld && command -v mold");
-    run_ok("echo 'void empty(void) {} void other(void) {}' | cc -O2 -shared -xc - -o libempty.so && "
-           "echo 'void empty(void), other(void); int main(void) { other(); "
-           "for (int i = 0; i < 100000000; i++) empty(); return 0; }' >calls.c");
+    run_ok(
+        "echo 'void empty(void) {} void other(void) {}' | cc -O2 -shared -xc - -o libempty.so && "
+        "echo 'void empty(void), other(void); int main(void) { other(); "
+        "for (int i = 0; i < 100000000; i++) empty(); return 0; }' >calls.c");
     for (size_t i = 0; i < ARRAY_SIZE(links); i++) {
         run_ok("cc -O2 %s -o spin calls.c -L. -lempty -Wl,-rpath,$PWD", links[i]);
         record_and_delete("-F 5000 --call-graph dwarf,2048", "");
@@ -113,10 +115,11 @@ static void compressed_dwarf_is_found_by_its_link(void **state) {
     skip_without_perf_events();
     for (size_t i = 0; i < ARRAY_SIZE(methods); i++) {
         run_ok(BUILD "-g");
-        skip_unless("objcopy cannot compress that way",
-                    arena_format(test_arena(),
-                                 "objcopy --only-keep-debug --compress-debug-sections=%s spin lines",
-                                 methods[i]));
+        skip_unless(
+            "objcopy cannot compress that way",
+            arena_format(test_arena(),
+                         "objcopy --only-keep-debug --compress-debug-sections=%s spin lines",
+                         methods[i]));
         run_ok("strip spin && objcopy --add-gnu-debuglink=lines spin");
         record_and_delete("--call-graph dwarf", "plain 100");
         assert_stacks(";hot", PLAIN_STACK);

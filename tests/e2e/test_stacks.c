@@ -1,5 +1,6 @@
 // Records programs whose stacks are known, on the real kernel.
 #include "tests/support/recorded_stacks.h"
+#include "tests/support/synthetic.h"
 
 static void build_without_frame_pointers(void) {
     skip_without_perf_events();
@@ -47,6 +48,22 @@ static void a_32_bit_process_unwinds(void **state) {
     assert_stacks(";hot", ";_start;outer;hot");
 }
 
+static void a_32_bit_process_unwinds_through_its_libraries(void **state) {
+    skip_without_perf_events();
+    skip_unless("needs the i386 C library",
+                "cc -m32 -O2 -fno-optimize-sibling-calls -pthread -o narrow " WORKLOADS
+                "/stacks.c && ./narrow plain 1");
+    static const char *const shapes[][3] = {
+        {"signal", ";hot", TO_MAIN "outer;in_signal;.*;handler;hot"},
+        {"read", "in_read;.*read", TO_MAIN "outer;in_read;"},
+        {"clock", "clock_gettime|vdso", TO_MAIN "outer;in_clock;"}};
+    for (size_t i = 0; i < ARRAY_SIZE(shapes); i++) {
+        run_ok(RECORD "--call-graph dwarf,32768 ./narrow %s 200", shapes[i][0]);
+        fold("");
+        assert_stacks(shapes[i][1], shapes[i][2]);
+    }
+}
+
 static void go_unwinds_by_its_frame_pointers(void **state) {
     skip_without_perf_events();
     skip_without_program("go");
@@ -85,6 +102,22 @@ static void a_cut_stack_says_what_size_would_do(void **state) {
     run_ok(RECORD "--call-graph dwarf,32768 ./bare large 300");
     assert_lacks(fold(""), "truncated");
     assert_stacks(";hot", TO_MAIN "outer;in_large;hot");
+}
+
+static void code_without_frame_pointers_says_so(void **state) {
+    struct synthetic *trace = synthetic_create("trace");
+    synthetic_clock(trace);
+    synthetic_functions(trace, 7, (const char *[]){"hot", "__libc_start_call_main", NULL});
+    uint64_t hot = SYNTHETIC_FUNCTION(0), start = SYNTHETIC_FUNCTION(1), user = PERF_CONTEXT_USER;
+    struct words chains[] = {WORDS(user, hot, 0x55), WORDS(user, hot, start, 0x55),
+                             WORDS(user, hot, start), WORDS(user, hot, start)};
+    for (size_t i = 0; i < ARRAY_SIZE(chains); i++)
+        synthetic_sample(trace,
+                         (struct synthetic_sample){
+                             .time = 1, .pid = 7, .ip = hot, .period = 1, .chain = chains[i]});
+    synthetic_finish(trace);
+    assert_contains(fold(""), "25.0% of the weight has [unknown] callers");
+    assert_string_equal(run("cganalyze trace").err, "");
 }
 
 static void the_kernels_depth_limit_is_marked(void **state) {
@@ -143,9 +176,11 @@ int main(void) {
         cmocka_unit_test(stacks_are_whole_without_frame_pointers),
         cmocka_unit_test(perf_recordings_unwind),
         cmocka_unit_test(a_32_bit_process_unwinds),
+        cmocka_unit_test(a_32_bit_process_unwinds_through_its_libraries),
         cmocka_unit_test(go_unwinds_by_its_frame_pointers),
         cmocka_unit_test(a_deleted_binary_gives_the_same_stacks),
         cmocka_unit_test(a_cut_stack_says_what_size_would_do),
+        cmocka_unit_test(code_without_frame_pointers_says_so),
         cmocka_unit_test(the_kernels_depth_limit_is_marked),
         cmocka_unit_test(a_small_copy_finds_the_caller_of_libc),
         cmocka_unit_test(a_small_copy_finds_who_waits_for_a_lock),

@@ -6,7 +6,8 @@
 // Runs a command as process 1 of a container with its own /tmp, which leaves nothing behind. The
 // working folder stays what it was.
 #define CONTAINED "unshare -Urpfm --mount-proc sh -c 'mount -t tmpfs none /tmp && exec \"$@\"' - "
-#define NODE "node --always-sparkplug --no-turbo-inlining --no-logfile-per-isolate --logfile=/dev/null "
+#define NODE                                                                                       \
+    "node --always-sparkplug --no-turbo-inlining --no-logfile-per-isolate --logfile=/dev/null "
 
 static void skip_without_containers(void) {
     skip_without_perf_events();
@@ -65,7 +66,8 @@ static void two_containers_with_one_pid_keep_their_own_maps(void **state) {
     skip_without_containers();
     skip_without_program("node");
     run_ok("cp " WORKLOADS "/source/spin.js . && cat >both <<'END'\n"
-           "for name in apples pears; do\n" CONTAINED NODE "--title $name --perf-basic-prof - $name "
+           "for name in apples pears; do\n" CONTAINED NODE
+           "--title $name --perf-basic-prof - $name "
            "<spin.js &\n done; wait\nEND\n" RECORD "sh both");
     fold("");
     assert_stacks("[*]apples", "^apples;.*;[^;]*outer [^;]*;[^;]*[*]apples");
@@ -97,13 +99,23 @@ static void a_jvm_in_a_container_is_named(void **state) {
     assert_true(folded_share(run_ok("cat folded"), "Spin.hot") > 0.5);
 }
 
-static void python_names_its_functions(void **state) {
+static void python_unwinds_through_its_trampolines(void **state) {
     skip_without_containers();
     skip_unless("needs Python 3.12 or later",
                 "python3 -c 'import sys; sys.activate_stack_trampoline'");
-    run_ok(RECORD CONTAINED "env -C / PWD=/ python3 -X perf -c 'def hot(): sum(range(30000000))\nhot()'");
+    run_ok(RECORD "--call-graph dwarf " CONTAINED "env -C / PWD=/ python3 -X perf -c "
+                  "'def hot(): sum(range(30000000))\nhot()'");
     fold("");
-    assert_contains(run_ok("cat folded"), "py::hot");
+    assert_stacks("py::hot", ";_start;.*;py::<module>[^;]*;.*;py::hot");
+}
+
+static void a_copy_of_pythons_trampoline_unwinds(void **state) {
+    skip_without_containers();
+    skip_unless("it is x86-64 code", "[ $(uname -m) = x86_64 ]");
+    run_ok(BUILD "-DTRAMPOLINE -o spin && " RECORD "--call-graph dwarf " CONTAINED
+                 "./spin jit 200");
+    fold("");
+    assert_stacks(";hot", TO_MAIN "outer;in_jit;py::f;hot");
 }
 
 int main(void) {
@@ -115,7 +127,8 @@ int main(void) {
         cmocka_unit_test(two_containers_with_one_pid_keep_their_own_maps),
         cmocka_unit_test(a_jitdump_of_many_functions_needs_no_inject_step),
         cmocka_unit_test(a_jvm_in_a_container_is_named),
-        cmocka_unit_test(python_names_its_functions),
+        cmocka_unit_test(python_unwinds_through_its_trampolines),
+        cmocka_unit_test(a_copy_of_pythons_trampoline_unwinds),
     };
     return RUN_TESTS(tests);
 }

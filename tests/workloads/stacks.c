@@ -4,6 +4,7 @@
 #include <pthread.h>
 #include <semaphore.h>
 #include <signal.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -84,12 +85,17 @@ KEPT void in_jit(void) {
     // Makes a frame record, calls its argument, and returns.
 #ifdef __aarch64__
     static const unsigned code[] = {0xa9bf7bfd, 0x910003fd, 0xd63f0000, 0xa8c17bfd, 0xd65f03c0};
+#elif defined TRAMPOLINE // Makes none, like Python's.
+    static const char code[11] = "\x48\x83\xec\x08\xff\xd7\x48\x83\xc4\x08\xc3";
 #else
     static const unsigned char code[] = {0x55, 0x48, 0x89, 0xe5, 0xff, 0xd7, 0x5d, 0xc3};
 #endif
     char *page = mmap(NULL, sizeof code, PROT_READ | PROT_WRITE | PROT_EXEC,
                       MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     memcpy(page, code, sizeof code);
+#ifdef TRAMPOLINE // As process 1 of a container.
+    dprintf(creat("/tmp/perf-1.map", 0600), "%lx b py::f\n", (unsigned long)page);
+#endif
     __builtin___clear_cache(page, page + sizeof code);
     ((void (*)(void (*)(void)))page)(hot);
 }
