@@ -18,6 +18,7 @@
 #define RESERVED_PER_CPU 5
 #define RESERVED 32
 #define RESERVED_SHARE 8
+#define LINGER_US 50000
 
 void plan_leave_out(struct plan *plan, const char *format, ...) {
     va_list arguments;
@@ -141,7 +142,22 @@ struct error *plan_init(struct plan *plan, const struct event_request *request,
     return event_table_index(&plan->events);
 }
 
+// The kernel takes some 50 ms over the last event of each tracepoint, one after the other. A child
+// that holds nothing else does that waiting. It lingers, in case another recording follows at once.
+static void close_trials_later(const u32_vector *trials) {
+    if (fork() != 0)
+        return;
+    for (size_t i = 0; i < trials->count; i++)
+        dup2((int)trials->items[i], (int)i);
+    closefrom((int)trials->count);
+    (void)!chdir("/");
+    usleep(LINGER_US);
+    _exit(0);
+}
+
 void plan_deinit(struct plan *plan) {
+    if (plan->tracefs.found.count)
+        close_trials_later(&plan->trials);
     vector_for_each (fd, &plan->trials)
         close((int)*fd);
     vector_deinit(&plan->trials);
