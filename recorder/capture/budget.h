@@ -9,7 +9,7 @@
 #define LARGEST_SYMBOL_FILE (256 * (uint64_t)MIB)
 
 struct budget {
-    atomic_uint_fast64_t spent;
+    atomic_uint_fast64_t spent; // All of it from the start, if no symbols are wanted.
 };
 
 // The most that the next file may take.

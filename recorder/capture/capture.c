@@ -26,7 +26,7 @@ struct capture {
     const struct event_table *events;
     struct capture_options options;
     struct budget budget;
-    struct programs *programs; // NULL without symbols.
+    struct programs *programs;
     atomic_uint steps;
     pthread_t kernel_thread, thread;
     bool kernel_started, started;
@@ -49,14 +49,14 @@ struct capture {
 static void take_mapping(void *argument, const struct sideband *record) {
     struct capture *capture = argument;
     capture->steps++;
-    if (!record || !capture->programs)
+    if (!record)
         return;
     const struct mapping_record *mapping = &record->mapping;
-    if (is_generated_code(mapping) || is_jitdump(mapping))
+    if (capture->options.symbols && (is_generated_code(mapping) || is_jitdump(mapping)))
         jit_files_add(&capture->jit, record);
     // A memory file can hold either: a runtime's code, or a whole program.
     bool may_be_elf = !is_generated_code(mapping) || has_prefix(mapping->path, "/memfd:");
-    if (may_be_elf && !is_jitdump(mapping) && (mapping->build_id.size || mapping->inode))
+    if (may_be_elf && !is_jitdump(mapping) && mapping->inode)
         programs_add(capture->programs, record, &capture->tasks.parents);
 }
 
@@ -71,8 +71,8 @@ struct capture *capture_create(struct journal *journal, const struct target *tar
         .jit = {journal, &capture->budget},
         .kubelet_entries = interner_create(0),
     };
-    if (options.symbols)
-        capture->programs = programs_create(journal, &capture->budget, options.unwind_tables);
+    capture->budget.spent = options.symbols ? 0 : SYMBOL_BUDGET;
+    capture->programs = programs_create(journal, &capture->budget, options.unwind_tables);
     return capture;
 }
 
@@ -205,8 +205,7 @@ static bool scans_within(void *argument, uint64_t ns) {
 
 struct error *capture_start(struct capture *capture, const struct event_table *events) {
     capture->events = events;
-    if (capture->programs)
-        RETURN_IF_ERROR(programs_start(capture->programs));
+    RETURN_IF_ERROR(programs_start(capture->programs));
     RETURN_IF_ERROR(thread_start("cgrec-capture", follow, capture, &capture->thread));
     capture->started = true;
     // A scan that hangs is no reason not to record.
@@ -242,8 +241,9 @@ bool capture_finish(struct capture *capture, struct notes *notes) {
     pthread_mutex_unlock(&capture->lock);
     bool ended = !capture->started ||
                  wait_while_it_moves(ends_within, capture, &capture->steps, capture->journal->sink);
-    if (capture->programs)
-        ended &= programs_finish(capture->programs, notes);
+    ended &= programs_finish(capture->programs);
+    if (ended && capture->options.symbols)
+        programs_note_misses(capture->programs, notes);
     if (capture->kernel_started)
         pthread_join(capture->kernel_thread, NULL);
     if (capture->kernel_is_hidden)

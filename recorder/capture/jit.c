@@ -41,7 +41,7 @@ void jit_files_deinit(struct jit_files *files) {
 bool is_generated_code(const struct mapping_record *mapping) {
     static const char *const prefixes[] = {"//anon", "[anon",   "[heap",          "[stack",
                                            "/SYSV",  "/memfd:", "/anon_hugepage", "/dev/zero"};
-    for (size_t i = 0; i < ARRAY_SIZE(prefixes) && !mapping->build_id.size; i++)
+    for (size_t i = 0; i < ARRAY_SIZE(prefixes); i++)
         if (has_prefix(mapping->path, prefixes[i]))
             return true;
     return false;

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <inttypes.h>
+#include <limits.h>
 #include <linux/fs.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
@@ -11,25 +12,50 @@
 
 #define MOST_ANCESTORS 8
 
-// Device numbers are no help: on overlayfs and btrfs, mappings and stat give different ones.
+// Device numbers are no help: on overlayfs and btrfs, mappings and stat give different ones. An
+// overlay may also put its layer's number into the upper half of an inode's.
+static bool is_mapped_inode(int folder, const char *path, const struct mapping_record *mapping,
+                            struct statx *status) {
+    return statx(folder, path, AT_EMPTY_PATH | AT_STATX_DONT_SYNC,
+                 STATX_TYPE | STATX_INO | STATX_CTIME, status) == 0 &&
+           S_ISREG(status->stx_mode) && (uint32_t)status->stx_ino == (uint32_t)mapping->inode;
+}
+
 static int if_it_fits(int held, const struct mapping_record *mapping) {
-    struct statx status;
-    if (held < 0)
-        return -1;
-    if (statx(held, "", AT_EMPTY_PATH | AT_STATX_DONT_SYNC, STATX_TYPE | STATX_INO, &status) == 0 &&
-        S_ISREG(status.stx_mode) && (mapping->build_id.size || status.stx_ino == mapping->inode))
+    if (held < 0 || is_mapped_inode(held, "", mapping, &(struct statx){0}))
         return held;
     close(held);
     return -1;
 }
 
+static char *link_to_range(uint32_t tid, const struct mapping_record *mapping) {
+    return string_format("/proc/%u/map_files/%" PRIx64 "-%" PRIx64, tid, mapping->start,
+                         mapping->start + mapping->size);
+}
+
+uint64_t mapped_file_change_time(const struct sideband *record) {
+    const struct mapping_record *mapping = &record->mapping;
+    AUTO_FREE char *range = link_to_range(record->tid, mapping);
+    AUTO_FREE char *inside = string_format("/proc/%u/root%s", record->tid, mapping->path);
+    const char *paths[] = {range, inside, mapping->path};
+    struct statx status;
+    for (size_t i = 0; i < ARRAY_SIZE(paths); i++)
+        if (is_mapped_inode(AT_FDCWD, paths[i], mapping, &status))
+            return (uint64_t)status.stx_ctime.tv_sec * NS_PER_SECOND + status.stx_ctime.tv_nsec;
+    return 0;
+}
+
 static int hold_by_address(uint32_t tid, const struct mapping_record *mapping) {
-    AUTO_FREE char *range = string_format("/proc/%u/map_files/%" PRIx64 "-%" PRIx64, tid,
-                                          mapping->start, mapping->start + mapping->size);
-    int held = if_it_fits(open(range, O_PATH | O_CLOEXEC), mapping);
-    if (held >= 0 || !has_suffix(mapping->path, " (deleted)"))
+    AUTO_FREE char *range = link_to_range(tid, mapping);
+    int held = open(range, O_PATH | O_CLOEXEC);
+    // On an overlay, a file that was copied up has two inode numbers.
+    char path[PATH_MAX] = "";
+    if (held >= 0 && readlink(range, path, sizeof path - 1) > 0 && has_suffix(path, mapping->path))
         return held;
-    // An ordinary user may not follow map_files, but may follow this.
+    held = if_it_fits(held, mapping);
+    if (held >= 0)
+        return held;
+    // An ordinary user may not follow map_files, but may follow this, even to a deleted file.
     AUTO_FREE char *program = string_format("/proc/%u/exe", tid);
     return if_it_fits(open(program, O_PATH | O_CLOEXEC), mapping);
 }

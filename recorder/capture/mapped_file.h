@@ -14,6 +14,8 @@ struct mapped_file {
 void mapped_file_init(struct mapped_file *file, const struct sideband *record,
                       const struct map *parents);
 void mapped_file_deinit(struct mapped_file *file);
-// -1 if it may not be read, or has another inode than the mapping. Build ids are not compared.
+// When the mapped file last changed, or 0 if it is out of sight. This opens nothing.
+uint64_t mapped_file_change_time(const struct sideband *record);
+// -1 if it may not be read, or is of another generation than the mapping.
 int mapped_file_open(const struct mapped_file *file, const struct mapping_record *mapping,
                      struct stat *status);

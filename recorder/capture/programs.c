@@ -18,6 +18,7 @@
 struct wanted {
     bool in_hand; // It is queued, stored, or needs no copy.
     uint8_t tries;
+    uint64_t change_time; // When it was first seen.
 };
 
 struct stored {
@@ -29,6 +30,7 @@ struct job {
     STAILQ_ENTRY(job) link;
     struct sideband record;
     struct wanted *wanted;
+    uint64_t generation; // As the trace has it.
     bool is_held;
     struct mapped_file file;
     char path[];
@@ -55,7 +57,7 @@ struct programs {
 
 // With the path after it, the key of a wanted file.
 struct identity {
-    uint64_t device, inode, generation, build_id;
+    uint64_t device, inode, generation;
 };
 
 struct programs *programs_create(struct journal *journal, struct budget *budget,
@@ -88,8 +90,8 @@ static struct stored *stored_under(struct programs *programs, const void *key, s
 
 static void store(struct programs *programs, int fd, struct stored *stored) {
     CLEANUP(buffer_deinit) struct buffer reduced = {0};
-    if (!reducer_run(&programs->reducer, fd, budget_allowance(programs->budget), &reduced,
-                     &stored->id))
+    reducer_run(&programs->reducer, fd, budget_allowance(programs->budget), &reduced, &stored->id);
+    if (!reduced.size)
         return;
     struct stored *twin =
         stored->id.size ? stored_under(programs, stored->id.bytes, stored->id.size) : stored;
@@ -114,7 +116,7 @@ static bool copy(struct programs *programs, const struct job *job) {
     if (fd < 0)
         return false;
     if (!is_elf(fd))
-        return !mapping->build_id.size;
+        return true;
     uint64_t version[] = {status.st_dev, status.st_ino, (uint64_t)status.st_ctim.tv_sec,
                           (uint64_t)status.st_ctim.tv_nsec};
     bool is_new;
@@ -122,18 +124,15 @@ static bool copy(struct programs *programs, const struct job *job) {
         programs->stored, intern(programs->stored, version, sizeof version, &is_new));
     if (is_new)
         store(programs, fd, stored);
-    if (!stored->blob ||
-        (mapping->build_id.size &&
-         memcmp(stored->id.bytes, mapping->build_id.bytes, mapping->build_id.size) != 0))
-        return false;
     char id[BUILD_ID_TEXT_SIZE];
     build_id_to_text(&stored->id, id);
-    journal_fact(
-        programs->journal,
-        &(struct fact){FACT_FILE, .file = {FILE_ELF, stored->blob, 0, mapping->device_major,
-                                           mapping->device_minor, mapping->inode,
-                                           mapping->inode_generation, job->path, id}});
-    return true;
+    if (stored->blob || *id)
+        journal_fact(
+            programs->journal,
+            &(struct fact){FACT_FILE, .file = {FILE_ELF, stored->blob, 0, mapping->device_major,
+                                               mapping->device_minor, mapping->inode,
+                                               job->generation, job->path, id}});
+    return stored->blob;
 }
 
 static void *work(void *argument) {
@@ -169,18 +168,33 @@ struct error *programs_start(struct programs *programs) {
 
 static struct wanted *find_wanted(struct programs *programs, const struct mapping_record *mapping) {
     struct identity identity = {pair_key(mapping->device_major, mapping->device_minor),
-                                mapping->inode, mapping->inode_generation,
-                                hash_bytes(mapping->build_id.bytes, mapping->build_id.size)};
+                                mapping->inode, mapping->inode_generation};
     CLEANUP(buffer_deinit) struct buffer key = {0};
     buffer_append(&key, &identity, sizeof identity);
     buffer_append_string(&key, mapping->path);
     return interned_payload(programs->wanted, intern(programs->wanted, key.bytes, key.size, NULL));
 }
 
+// A file that was overwritten in place, as cp does it, has its old identity and other contents.
+// Its mapping is told again, with its time of change for a generation.
+static struct wanted *find_version(struct programs *programs, struct sideband *record) {
+    struct wanted *wanted = find_wanted(programs, &record->mapping);
+    uint64_t changed = mapped_file_change_time(record);
+    if (!wanted->change_time)
+        wanted->change_time = changed;
+    if (!changed || changed == wanted->change_time)
+        return wanted;
+    record->time++;
+    record->mapping.inode_generation = changed;
+    journal_sideband(programs->journal, record);
+    return find_wanted(programs, &record->mapping);
+}
+
 void programs_add(struct programs *programs, const struct sideband *record,
                   const struct map *parents) {
+    struct sideband told = *record;
+    struct wanted *wanted = find_version(programs, &told);
     pthread_mutex_lock(&programs->lock);
-    struct wanted *wanted = find_wanted(programs, &record->mapping);
     bool takes = !wanted->in_hand && wanted->tries < MOST_TRIES && programs->job_count < MOST_JOBS;
     bool holds = programs->job_count <= programs->most_held;
     wanted->in_hand |= takes;
@@ -191,7 +205,10 @@ void programs_add(struct programs *programs, const struct sideband *record,
 
     size_t path_size = strlen(record->mapping.path) + 1;
     struct job *job = allocate_zeroed(1, sizeof *job + path_size);
-    *job = (struct job){.record = *record, .wanted = wanted, .is_held = holds};
+    *job = (struct job){.record = *record,
+                        .wanted = wanted,
+                        .generation = told.mapping.inode_generation,
+                        .is_held = holds};
     job->record.mapping.path = memcpy(job->path, record->mapping.path, path_size);
     if (holds)
         mapped_file_init(&job->file, record, parents);
@@ -202,7 +219,7 @@ void programs_add(struct programs *programs, const struct sideband *record,
     pthread_mutex_unlock(&programs->lock);
 }
 
-static void note_misses(const struct programs *programs, struct notes *notes) {
+void programs_note_misses(const struct programs *programs, struct notes *notes) {
     size_t misses = 0;
     const char *first = NULL;
     for (uint32_t id = 0; id < interner_count(programs->wanted); id++)
@@ -219,15 +236,11 @@ static bool ends_within(void *argument, uint64_t ns) {
     return thread_join_within(((struct programs *)argument)->thread, ns);
 }
 
-bool programs_finish(struct programs *programs, struct notes *notes) {
+bool programs_finish(struct programs *programs) {
     pthread_mutex_lock(&programs->lock);
     programs->finishing = true;
     pthread_cond_signal(&programs->changed);
     pthread_mutex_unlock(&programs->lock);
-    if (programs->started &&
-        !wait_while_it_moves(ends_within, programs, &programs->steps, programs->journal->sink))
-        return false;
-    programs->started = false;
-    note_misses(programs, notes);
-    return true;
+    return !programs->started ||
+           wait_while_it_moves(ends_within, programs, &programs->steps, programs->journal->sink);
 }

@@ -16,6 +16,7 @@ MUST_CHECK struct error *programs_start(struct programs *programs);
 // `record` is an MMAP, and `parents` maps a pid to its parent's.
 void programs_add(struct programs *programs, const struct sideband *record,
                   const struct map *parents);
-// Waits for the copies, and notes the misses. False if a file system hangs: the thread then lives
-// on, and `programs` must not be destroyed.
-bool programs_finish(struct programs *programs, struct notes *notes);
+// Waits for the copies. False if a file system hangs: the thread then lives on, and `programs` must
+// not be used again, nor destroyed.
+bool programs_finish(struct programs *programs);
+void programs_note_misses(const struct programs *programs, struct notes *notes);

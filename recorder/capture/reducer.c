@@ -106,7 +106,7 @@ static bool receive(const struct reducer *reducer, void *bytes, size_t size) {
     return true;
 }
 
-bool reducer_run(struct reducer *reducer, int fd, uint64_t size_limit, struct buffer *reduced,
+void reducer_run(struct reducer *reducer, int fd, uint64_t size_limit, struct buffer *reduced,
                  struct build_id *id) {
     if (!reducer->pid)
         reducer_init(reducer, reducer->keeps_unwind_tables);
@@ -119,9 +119,8 @@ bool reducer_run(struct reducer *reducer, int fd, uint64_t size_limit, struct bu
         answer.id.size > MAX_BUILD_ID_SIZE ||
         !receive(reducer, buffer_room(reduced, answer.size + 1), answer.size)) {
         reducer_deinit(reducer);
-        return false;
+        return;
     }
     reduced->size = answer.size;
     *id = answer.id;
-    return answer.size;
 }

@@ -17,6 +17,6 @@ struct reducer {
 // Starts the child ahead of its first job, which is cheapest before there are threads.
 void reducer_init(struct reducer *reducer, bool keeps_unwind_tables);
 void reducer_deinit(struct reducer *reducer);
-// False if it failed, or the result is above `size_limit`.
-MUST_CHECK bool reducer_run(struct reducer *reducer, int fd, uint64_t size_limit,
-                            struct buffer *reduced, struct build_id *id);
+// `reduced` is empty if it failed or is above `size_limit`, and `id` is set where it is known.
+void reducer_run(struct reducer *reducer, int fd, uint64_t size_limit, struct buffer *reduced,
+                 struct build_id *id);

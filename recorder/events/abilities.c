@@ -77,9 +77,6 @@ struct error *abilities_init(struct abilities *abilities, uint32_t online_cpu) {
     attr.exclude_kernel = 0;
     abilities->kernel = opens(attr, 0, online_cpu);
     attr = plain;
-    attr.build_id = 1;
-    abilities->build_ids = opens(attr, 0, online_cpu);
-    attr = plain;
     attr.sample_type |= PERF_SAMPLE_CGROUP;
     abilities->cgroups = opens(attr, 0, online_cpu);
     attr = plain;

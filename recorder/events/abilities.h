@@ -8,7 +8,6 @@ struct abilities {
     int paranoid; // The value of kernel.perf_event_paranoid.
     bool kernel;  // Events may count and sample in the kernel.
     bool cpus;    // They may be opened on whole CPUs, and so on cgroups.
-    bool build_ids;
     bool cgroups;
     bool kernel_symbols;
     bool lost_counts;

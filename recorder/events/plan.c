@@ -109,8 +109,8 @@ static void plan_sideband(struct plan *plan) {
     // Cgroups and BPF programs are announced only where they are made, which may be anywhere.
     bool apart = abilities->cpus && plan->target->kind != TARGET_CPUS;
     struct perf_event_attr attr = apart ? blank_attr(abilities) : host;
+    // Never build_id: the kernel leaks that flag into other tools' records, and perf crashes on it.
     attr.mmap = attr.mmap2 = attr.comm = attr.comm_exec = attr.task = 1;
-    attr.build_id = abilities->build_ids;
     attr.disabled = plan->target->kind == TARGET_COMMAND;
     plan_add(plan, "sideband", attr, 0);
     if (apart && (host.cgroup || host.ksymbol))

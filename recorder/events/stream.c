@@ -43,6 +43,10 @@ static void note_record(struct stream *stream, const struct stream_context *cont
         stream->counts.switches += !!(record->misc & PERF_RECORD_MISC_SWITCH_OUT);
     } else if (record->type == PERF_RECORD_LOST) {
         stream->counts.lost += record_lost_count(record);
+    } else if (record->type == PERF_RECORD_MMAP2) {
+        // We never ask for build ids, but the kernel leaks this flag from a tool that does.
+        ((struct perf_event_header *)record_bytes(record).bytes)->misc &=
+            (uint16_t)~PERF_RECORD_MISC_MMAP_BUILD_ID;
     } else if (context->births && record->type == PERF_RECORD_FORK &&
                sideband_decode(context->events, record, &birth)) {
         map_set(context->births, birth.tid, true);

@@ -75,7 +75,7 @@ static void standard_output_holds_only_the_trace(void **state) {
 static void the_command_inherits_nothing_of_ours(void **state) {
     skip_without_perf_events();
     const char *show =
-        "sh -c 'ls /proc/$$/fd; ulimit -n; grep -E \"^Sig(Ign|Blk)\" /proc/$$/status'";
+        "sh -c 'ls /proc/$$/fd; ulimit -n; grep -E \"^Sig(Ign|Blk)\" /proc/self/status'";
     assert_string_equal(run_ok("ulimit -Sn 200; cgrec %s", show),
                         run_ok("ulimit -Sn 200; %s", show));
 }
@@ -166,7 +166,7 @@ static void an_ordinary_user_is_told_what_is_left_out(void **state) {
     assert_string_equal(strchr(outcome.err, '\n'), "\n");
     assert_true(folded_share(run_ok("cganalyze open/trace.cgz --format folded"), ";hot") > 0.9);
     expect_refusal("cd open && " AS_NOBODY "./cgrec -a true", 125, "perf_event_paranoid");
-    expect_refusal("cd open && " AS_NOBODY "./cgrec -p $$ true", 125, "may not be recorded");
+    expect_refusal("cd open && " AS_NOBODY "./cgrec -p $PPID true", 125, "may not be recorded");
     expect_refusal("cd open && " AS_NOBODY "./cgrec -e cs true", 125, "is not permitted");
 }
 
@@ -175,6 +175,34 @@ static void under_sudo_the_trace_is_the_users(void **state) {
     assert_string_equal(
         run_ok("SUDO_UID=1234 SUDO_GID=99 cgrec id -u && stat -c '%%u %%g %%a' trace.cgz"),
         "0\n1234 99 600\n");
+}
+
+static void perf_can_record_at_the_same_time(void **state) {
+    skip_without_root();
+    skip_without_perf();
+    run_ok("unshare -pf --mount-proc cgrec -a perf record -q -e cpu-clock split 0.1");
+    assert_contains(run_ok("perf report --stdio"), "[.] hot\n");
+    run_ok(
+        "cp $(which split) brief && unshare -pf --mount-proc perf record -q --buildid-mmap -a -e "
+        "dummy -- cgrec ./brief 0.1 && rm -rf brief .debug");
+    assert_contains(run_ok("cganalyze trace.cgz"), "[.] hot\n");
+}
+
+static void a_program_overwritten_in_place_gets_its_new_names(void **state) {
+    skip_without_perf_events();
+    run_ok("cp $(which split) mine && objcopy --redefine-sym hot=cold -R .note.gnu.build-id mine "
+           "other && cgrec sh -c './mine 0.2; cp other mine; ./mine 0.2' && rm mine other");
+    char *folded = run_ok("cganalyze --comms mine --format folded");
+    assert_near(folded_share(folded, ";hot"), 0.5, 0.1);
+    assert_near(folded_share(folded, ";cold"), 0.5, 0.1);
+}
+
+static void without_symbols_files_are_found_by_build_id(void **state) {
+    skip_without_perf_events();
+    run_ok(
+        "mkdir debug && cp $(which split) lean && cgrec --no-symbols ./lean 0.1 && mv lean debug");
+    assert_lacks(run_ok("cganalyze"), "[.] hot\n");
+    assert_contains(run_ok("cganalyze --debug-dir debug"), "[.] hot\n");
 }
 
 static void a_refusing_kernel_is_explained(void **state) {
@@ -206,6 +234,9 @@ int main(void) {
         cmocka_unit_test(a_tracepoint_can_be_sampled),
         cmocka_unit_test(an_ordinary_user_is_told_what_is_left_out),
         cmocka_unit_test(under_sudo_the_trace_is_the_users),
+        cmocka_unit_test(perf_can_record_at_the_same_time),
+        cmocka_unit_test(a_program_overwritten_in_place_gets_its_new_names),
+        cmocka_unit_test(without_symbols_files_are_found_by_build_id),
         cmocka_unit_test(a_refusing_kernel_is_explained),
     };
     return RUN_TESTS(tests);
