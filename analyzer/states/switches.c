@@ -2,6 +2,8 @@
 
 // An NMI can sample a task just outside its two switch records.
 #define SWITCH_LENGTH_NS (100 * NS_PER_US)
+// No other task fits between a switch-out and a switch-in that are this close.
+#define HANDOVER_NS (5 * NS_PER_US)
 // In prev_state. Before Linux 4.14 an idle kernel thread had the first bit together with 0x400.
 #define PREV_STATE_UNINTERRUPTIBLE 0x02
 #define PREV_STATE_DEAD (0x10 | 0x20)
@@ -274,18 +276,26 @@ static struct member *find_by_global_id(struct machine *machine, struct lane *la
     return lane->dying && lane->dying->state == STATE_RUNNABLE ? lane->dying : roster->unknown;
 }
 
+// Switch records of tasks do not name the other task, though sched_switch does.
+static bool follows_directly(const struct lane *lane, const struct member *member, uint64_t time) {
+    if (lane->next.global != NO_ID && member->global)
+        return lane->next.global == member->global->id;
+    return lane->cpu != NO_ID && time - lane->since < HANDOVER_NS;
+}
+
 static void switch_in(struct machine *machine, struct lane *lane, const struct happening *happening,
                       uint64_t time) {
     struct task_ids ids = happening->other;
-    bool is_handover = happening->flags & IS_HANDOVER && !lane->holder && lane->switches &&
-                       lane->last_seen == lane->since;
+    bool was_vacated = !lane->holder && lane->switches && lane->last_seen == lane->since;
+    bool is_handover = was_vacated && happening->flags & IS_HANDOVER;
     if (is_handover && ids.global == NO_ID) {
         ids.global = lane->next.global;
         ids.comm = lane->next.comm;
     }
-    lane->next.global = NO_ID;
     struct member *member = find_member(machine, &ids, time);
     member = member ? member : find_by_global_id(machine, lane, &ids, time);
+    is_handover |= was_vacated && machine->roles.per_task && follows_directly(lane, member, time);
+    lane->next.global = NO_ID;
     make_room(machine, lane, member, time);
     bool is_task = is_one_task(machine, member);
     // The moment between the two records of a switch goes to the task that comes.

@@ -82,6 +82,19 @@ static void preemption_on_one_cpu(void **state) {
     }
 }
 
+// Each turn is a few microseconds, so it matters who gets the time of the switch itself.
+static void running_time_holds_at_a_high_rate_of_switches(void **state) {
+    uint64_t stolen = stolen_ns();
+    struct csv account = record("", "chatter");
+    struct csv times = times_until_report("trace.cgz", &account, "ping");
+    uint64_t running = own_figure(&account, "ping", "running_ns");
+    if (!running)
+        skip_because("the kernel keeps no schedstat");
+    // Some kernels keep interrupts out of a thread's time, and the two threads' shares may shift.
+    assert_close(csv_number(&times, 0, "running_ns"), running,
+                 running / 16 + stolen_ns() - stolen + csv_number(&times, 0, "unknown_ns"));
+}
+
 static void a_waker_outside_the_target_or_the_namespace(void **state) {
     skip_without_wakeups();
     skip_without_root();
@@ -145,6 +158,7 @@ int main(void) {
         cmocka_unit_test(pipe_waits_and_who_ended_the_longest),
         cmocka_unit_test(lock_waits_have_their_caller_with_a_small_stack_copy),
         cmocka_unit_test(preemption_on_one_cpu),
+        cmocka_unit_test(running_time_holds_at_a_high_rate_of_switches),
         cmocka_unit_test(a_waker_outside_the_target_or_the_namespace),
         cmocka_unit_test(an_ordinary_user_gets_durations_and_one_line_why),
         cmocka_unit_test(perf_data_gives_the_same_views),
