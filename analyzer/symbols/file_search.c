@@ -212,6 +212,9 @@ static bool lists_one_build_id(const fact_list *facts) {
 // that was replaced is not listed, and containers can put several ids under one path.
 static struct file_search *search_by_path(const struct binary *binary) {
     const fact_list *listed = file_facts_by_path(binary->owner->facts, binary->mapping.path);
+    // A trace may hold a vdso of each word size.
+    if (binary->kind == BINARY_VDSO && listed->count && listed->items[0]->file.blob)
+        return search_for(binary, "", listed);
     if (!listed->count || (binary->replaced && lists_one_build_id(listed)))
         return search_for(binary, "", NULL);
     if (lists_one_build_id(listed))

@@ -36,6 +36,7 @@ struct capture {
     struct tasks tasks;
     struct cgroup_names cgroups;
     struct jit_files jit;
+    bool has_32_bit_vdso;
     struct interner *kubelet_entries;
     struct inbox taken;
     struct pace rescanning, polling_jit, reading_kubelet;
@@ -52,6 +53,8 @@ static void take_mapping(void *argument, const struct sideband *record) {
     if (!record)
         return;
     const struct mapping_record *mapping = &record->mapping;
+    if (capture->options.symbols && !capture->has_32_bit_vdso)
+        capture->has_32_bit_vdso = capture_32_bit_vdso(capture->journal, record);
     if (capture->options.symbols && (is_generated_code(mapping) || is_jitdump(mapping)))
         jit_files_add(&capture->jit, record);
     // A memory file can hold either: a runtime's code, or a whole program.

@@ -1,6 +1,7 @@
 #include "recorder/capture/kernel.h"
 
 #include <fcntl.h>
+#include <sys/uio.h>
 #include <unistd.h>
 
 #include "formats/elf_image.h"
@@ -9,6 +10,7 @@
 #include "src/file.h"
 
 #define PART_SIZE (512 * KIB)
+#define LARGEST_VDSO (32 * KIB)
 
 static void add_mapping(struct journal *journal, struct mapping_record mapping) {
     mapping.executable = mapping.in_kernel = true;
@@ -91,4 +93,21 @@ void capture_vdso(struct journal *journal) {
     build_id_to_text(&image.build_id, id);
     journal_file(journal, &(struct fact){FACT_FILE, .file = {FILE_ELF, .path = "[vdso]", id}},
                  image.bytes);
+}
+
+bool capture_32_bit_vdso(struct journal *journal, const struct sideband *record) {
+    const struct mapping_record *mapping = &record->mapping;
+    if (mapping->start > UINT32_MAX || mapping->size > LARGEST_VDSO ||
+        strcmp(mapping->path, "[vdso]") != 0)
+        return false;
+    uint8_t bytes[LARGEST_VDSO];
+    // NOLINTNEXTLINE(performance-no-int-to-ptr): the address is another process's.
+    struct iovec theirs = {(void *)(uintptr_t)mapping->start, mapping->size};
+    ssize_t size = process_vm_readv((pid_t)record->tid, &(struct iovec){bytes, sizeof bytes}, 1,
+                                    &theirs, 1, 0);
+    if (size < EI_NIDENT || memcmp(bytes, ELFMAG, SELFMAG) != 0 || bytes[EI_CLASS] != ELFCLASS32)
+        return false;
+    journal_file(journal, &(struct fact){FACT_FILE, .file = {FILE_ELF, .path = "[vdso]", ""}},
+                 (struct span){bytes, (size_t)size});
+    return true;
 }
