@@ -12,7 +12,7 @@
 #include "src/file.h"
 
 #define SEGMENT_SIZE (4 * MIB)
-#define CHUNK_SIZE (256 * KIB) // Small enough to be still in the cache when it is decoded.
+#define CHUNK_SIZE (128 * KIB) // Small enough to be still in the cache when it is decoded.
 #define WINDOW_SIZE (256 * KIB)
 #define PEEK_SIZE 512
 #define LARGE_SAMPLE_SIZE (4 * KIB)

@@ -1,11 +1,10 @@
 #include "analyzer/output/script_text.h"
 
-#include <inttypes.h>
-
 #include "src/escape.h"
 
 #define COMM_WIDTH 16
 #define ADDRESS_WIDTH 16
+#define LONGEST_NUMBER 24
 
 struct line {
     size_t size;
@@ -21,22 +20,22 @@ struct item {
 };
 
 void script_writer_deinit(struct script_writer *writer) {
-    map_deinit(&writer->lines);
+    vector_deinit(&writer->lines);
     arena_deinit(&writer->storage);
     buffer_deinit(&writer->text);
 }
 
 // printf would take most of the time here.
-static void append_padded(struct buffer *out, uint64_t number, unsigned base, size_t width,
-                          char padding) {
-    char digits[24];
+static inline __attribute__((always_inline)) void
+append_padded(struct buffer *out, uint64_t number, unsigned base, size_t width, char padding) {
+    char digits[LONGEST_NUMBER];
+    memset(digits, padding, sizeof digits);
     size_t first = sizeof digits;
     do {
-        digits[--first] = "0123456789abcdef"[base == 16 ? number % 16 : number % 10];
-        number = base == 16 ? number / 16 : number / 10;
+        digits[--first] = "0123456789abcdef"[number % base];
+        number /= base;
     } while (number);
-    while (sizeof digits - first < width)
-        digits[--first] = padding;
+    first = min_u64(first, sizeof digits - width);
     buffer_append(out, digits + first, sizeof digits - first);
 }
 
@@ -86,8 +85,10 @@ static void append_place(struct script_writer *writer, const struct frame *frame
     struct function function = {.offset = frame->offset};
     if (frame->binary && !binary_find_function(frame->binary, frame->offset, jit_time, &function))
         function.offset = frame->offset;
-    if (frame->binary)
-        buffer_format(out, "+0x%" PRIx64, offset - function.offset);
+    if (frame->binary) {
+        buffer_append_string(out, "+0x");
+        append_padded(out, offset - function.offset, 16, 0, ' ');
+    }
     buffer_append_string(out, " (");
     if (frame->flags & FRAME_INLINED)
         buffer_append_string(out, "inlined");
@@ -101,20 +102,21 @@ static uint64_t line_of(struct script_writer *writer, const struct whole_sample 
     frame_id id = sample->stack.frames[index];
     // Mappings are page-aligned, so this bit is enough to tell a return address from an exact one.
     uint32_t lowest_bit = sample->addresses[index] & 1;
-    uint64_t found = map_get(&writer->lines, pair_key(id, lowest_bit));
-    if (found)
-        return found;
+    size_t place = 2 * (size_t)id + lowest_bit;
+    vector_cover(&writer->lines, place);
+    if (writer->lines.items[place])
+        return writer->lines.items[place];
     const struct frame *frame = catalog_frame(writer->catalog, id);
     uint64_t offset = frame->offset + ((frame->offset ^ lowest_bit) & 1);
-    CLEANUP(buffer_deinit) struct buffer text = {0};
-    buffer_append_char(&text, '\t');
-    append_padded(&text, offset, 16, ADDRESS_WIDTH, ' ');
-    append_place(writer, frame, offset, sample->jit_time, &text);
-    struct line *line = arena_allocate(&writer->storage, sizeof *line + text.size);
-    line->size = text.size;
-    memcpy(line->text, text.bytes, text.size);
-    map_set(&writer->lines, pair_key(id, lowest_bit), (uintptr_t)line);
-    return (uintptr_t)line;
+    struct buffer *text = &writer->text;
+    text->size = 0;
+    buffer_append_char(text, '\t');
+    append_padded(text, offset, 16, ADDRESS_WIDTH, ' ');
+    append_place(writer, frame, offset, sample->jit_time, text);
+    struct line *line = arena_allocate(&writer->storage, sizeof *line + text->size);
+    line->size = text->size;
+    memcpy(line->text, text->bytes, text->size);
+    return writer->lines.items[place] = (uintptr_t)line;
 }
 
 static bool is_in_no_binary(frame_id frame) {

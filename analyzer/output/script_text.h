@@ -11,7 +11,7 @@ struct script_writer {
     int event_width;
     bool shows_pids;
     bool shows_ns;
-    struct map lines; // From a frame to its line.
+    u64_vector lines; // Two for each frame: as a return address, and as an exact one.
     struct arena storage;
     struct buffer text;
     char keeps_cache_lines_apart[64];

@@ -6,14 +6,24 @@
 #include "src/parse.h"
 
 #define PLACE_CACHE_SIZE ((size_t)1 << 16)
+#define RANGE_CACHE_SIZE 256
+#define RANGE_CACHE_SHIFT 20
 
 // The frames at one offset of a binary.
 struct place {
     struct binary *binary;
     uint64_t offset;
     uint64_t jit_time;
-    uint32_t count;
-    uint32_t frames; // The frame itself if it is alone, else an id in `inline_runs`.
+    uint32_t count : 31;
+    uint32_t in_fixed_kernel : 1; // Its offset alone tells that it is this place.
+    uint32_t frames;              // The frame itself if it is alone, else an id in `inline_runs`.
+};
+
+// A mapping that a stack went through.
+struct known_range {
+    const struct layout *layout;
+    struct code_range range;
+    bool is_jit;
 };
 
 struct resolver {
@@ -26,6 +36,7 @@ struct resolver {
     u32_vector frames;
     u64_vector addresses;
     struct buffer text;
+    struct known_range ranges[RANGE_CACHE_SIZE];
     struct resolver *namer; // Has the symbols that tell the idle task, whatever `needs` says.
 };
 
@@ -141,7 +152,7 @@ static void look_up_place(struct resolver *resolver, struct place *place, bool i
         needs & (NEED_LINES | NEED_INLINES)
             ? source_find(resolver->replay->sources, place->binary, place->offset, &sources)
             : 0;
-    place->count = needs & NEED_INLINES && found ? (uint32_t)found : 1;
+    place->count = needs & NEED_INLINES && found ? (uint16_t)min_u64(found, UINT16_MAX) : 1;
 
     AUTO_VECTOR u32_vector run = {0};
     for (size_t i = 0; i < place->count; i++) {
@@ -168,55 +179,90 @@ static inline void push_frame(struct resolver *resolver, frame_id frame, uint64_
         vector_push(&resolver->addresses, address);
 }
 
-// A walk along one stack. Neighbouring frames are mostly in one mapping, so it keeps the last.
-struct walk {
-    const struct raw_stack *stack;
-    struct code_range range;
-    uint64_t jit_time; // 0 unless `range` is JIT code.
-};
-
-static void enter_range(struct walk *walk, uint64_t address) {
-    const struct code_range *range = layout_find(walk->stack->layout, address);
-    walk->range = range ? *range : (struct code_range){0};
-    walk->jit_time = range && binary_is_jit(range->placement.binary) ? walk->stack->jit_time : 0;
+static inline bool range_holds(const struct code_range *range, uint64_t address) {
+    return address - range->start < range->end - range->start;
 }
 
-// A return address points past its call, which may be past the end of the calling function.
-static inline void add_address(struct resolver *resolver, struct walk *walk, uint64_t address,
-                               uint64_t context, bool is_return_address) {
-    uint64_t inside = address - is_return_address;
-    bool in_kernel = context == PERF_CONTEXT_KERNEL;
-    struct place wanted = {.offset = inside};
-    if (in_kernel) {
-        wanted.binary = binaries_find_kernel_code(resolver->replay->binaries, inside);
-        if (wanted.binary && binary_is_jit(wanted.binary))
-            wanted.jit_time = walk->stack->jit_time;
-    } else if (context == PERF_CONTEXT_USER) {
-        if (inside < walk->range.start || inside >= walk->range.end)
-            enter_range(walk, inside);
-        wanted = (struct place){walk->range.placement.binary, inside - walk->range.placement.bias,
-                                walk->jit_time};
-    }
-    if (!wanted.binary) {
-        push_frame(resolver, in_kernel ? FRAME_UNKNOWN_KERNEL : FRAME_UNKNOWN, address);
-        return;
-    }
-    struct place *place =
-        &resolver->places[hash_u64(wanted.offset + ((uintptr_t)wanted.binary << 16)) %
-                          PLACE_CACHE_SIZE];
-    if (place->binary != wanted.binary || place->offset != wanted.offset ||
-        place->jit_time != wanted.jit_time) {
-        *place = wanted;
+// NULL where nothing is mapped.
+static inline const struct known_range *find_range(struct resolver *resolver,
+                                                   const struct layout *layout, uint64_t address) {
+    struct known_range *known =
+        &resolver->ranges[hash_u64((uintptr_t)layout + (address >> RANGE_CACHE_SHIFT)) %
+                          RANGE_CACHE_SIZE];
+    if (known->layout == layout && range_holds(&known->range, address))
+        return known;
+    const struct code_range *range = layout_find(layout, address);
+    if (!range)
+        return NULL;
+    *known = (struct known_range){layout, *range, binary_is_jit(range->placement.binary)};
+    return known;
+}
+
+static inline struct place *place_slot(struct resolver *resolver, const struct binary *binary,
+                                       uint64_t offset) {
+    return &resolver->places[hash_u64(offset + ((uintptr_t)binary << 16)) % PLACE_CACHE_SIZE];
+}
+
+static inline struct place *fill_place(struct resolver *resolver, struct place *place,
+                                       struct binary *binary, uint64_t offset, uint64_t jit_time,
+                                       bool in_kernel) {
+    if (place->binary != binary || place->offset != offset || place->jit_time != jit_time) {
+        *place = (struct place){binary, offset, jit_time};
         look_up_place(resolver, place, in_kernel);
     }
-    if (place->count == 1) {
-        push_frame(resolver, place->frames, address);
-        return;
-    }
+    return place;
+}
+
+static inline struct place *find_user_place(struct resolver *resolver,
+                                            const struct raw_stack *stack, uint64_t address) {
+    const struct known_range *known = find_range(resolver, stack->layout, address);
+    if (!known)
+        return NULL;
+    struct binary *binary = known->range.placement.binary;
+    uint64_t offset = address - known->range.placement.bias;
+    return fill_place(resolver, place_slot(resolver, binary, offset), binary, offset,
+                      known->is_jit ? stack->jit_time : 0, false);
+}
+
+static inline struct place *find_kernel_place(struct resolver *resolver,
+                                              const struct raw_stack *stack, uint64_t address) {
+    struct place *place = place_slot(resolver, NULL, address);
+    if (place->in_fixed_kernel && place->offset == address)
+        return place;
+    struct binary *binary = binaries_find_kernel_code(resolver->replay->binaries, address);
+    if (!binary)
+        return NULL;
+    bool is_jit = binary_is_jit(binary);
+    fill_place(resolver, place, binary, address, is_jit ? stack->jit_time : 0, true);
+    place->in_fixed_kernel = !is_jit;
+    return place;
+}
+
+static void push_inline_run(struct resolver *resolver, const struct place *place,
+                            uint64_t address) {
     const frame_id *run =
         (const frame_id *)interned_key(resolver->inline_runs, place->frames).bytes;
     for (size_t i = 0; i < place->count; i++)
         push_frame(resolver, run[i], address);
+}
+
+// A return address points past its call, which may be past the end of the calling function.
+static inline __attribute__((always_inline)) void add_address(struct resolver *resolver,
+                                                              const struct raw_stack *stack,
+                                                              uint64_t address, uint64_t context,
+                                                              bool is_return_address) {
+    uint64_t inside = address - is_return_address;
+    bool in_kernel = context == PERF_CONTEXT_KERNEL;
+    const struct place *place = in_kernel ? find_kernel_place(resolver, stack, inside)
+                                : context == PERF_CONTEXT_USER
+                                    ? find_user_place(resolver, stack, inside)
+                                    : NULL;
+    if (!place)
+        push_frame(resolver, in_kernel ? FRAME_UNKNOWN_KERNEL : FRAME_UNKNOWN, address);
+    else if (place->count == 1)
+        push_frame(resolver, place->frames, address);
+    else
+        push_inline_run(resolver, place, address);
 }
 
 static uint64_t context_of_cpumode(uint16_t cpumode) {
@@ -225,8 +271,7 @@ static uint64_t context_of_cpumode(uint16_t cpumode) {
     return cpumode == PERF_RECORD_MISC_USER ? PERF_CONTEXT_USER : PERF_CONTEXT_GUEST;
 }
 
-static void add_callers(struct resolver *resolver, struct walk *walk) {
-    const struct raw_stack *stack = walk->stack;
+static void add_callers(struct resolver *resolver, const struct raw_stack *stack) {
     uint64_t leaf_context = context_of_cpumode(stack->cpumode);
     uint64_t context = leaf_context;
     bool exact = true;
@@ -245,7 +290,7 @@ static void add_callers(struct resolver *resolver, struct walk *walk) {
         bool repeats_ip =
             !addresses++ && stack->ip && (context == leaf_context || word == stack->ip);
         if (!repeats_ip)
-            add_address(resolver, walk, word, context, !exact);
+            add_address(resolver, stack, word, context, !exact);
         exact = false;
         if (!(resolver->needs & NEED_CALLERS) && resolver->frames.count)
             return;
@@ -256,11 +301,10 @@ static void add_callers(struct resolver *resolver, struct walk *walk) {
 
 struct frame_list resolve_stack(struct resolver *resolver, const struct raw_stack *stack) {
     resolver->frames.count = resolver->addresses.count = 0;
-    struct walk walk = {stack};
     if (stack->ip && resolver->needs & NEED_LEAF)
-        add_address(resolver, &walk, stack->ip, context_of_cpumode(stack->cpumode), false);
+        add_address(resolver, stack, stack->ip, context_of_cpumode(stack->cpumode), false);
     if (resolver->needs & NEED_CALLERS || (!stack->ip && resolver->needs & NEED_LEAF))
-        add_callers(resolver, &walk);
+        add_callers(resolver, stack);
     if (!resolver->frames.count)
         push_frame(resolver, FRAME_UNKNOWN, 0);
     return (struct frame_list){resolver->frames.items, resolver->frames.count};
@@ -269,8 +313,8 @@ struct frame_list resolve_stack(struct resolver *resolver, const struct raw_stac
 struct frame_list resolve_address(struct resolver *resolver, const struct raw_stack *space,
                                   uint64_t address, bool in_kernel) {
     resolver->frames.count = resolver->addresses.count = 0;
-    add_address(resolver, &(struct walk){space}, address,
-                in_kernel ? PERF_CONTEXT_KERNEL : PERF_CONTEXT_USER, false);
+    add_address(resolver, space, address, in_kernel ? PERF_CONTEXT_KERNEL : PERF_CONTEXT_USER,
+                false);
     return (struct frame_list){resolver->frames.items, resolver->frames.count};
 }
 
