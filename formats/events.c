@@ -130,6 +130,7 @@ struct error *event_table_decode(struct span payload, struct event_table *events
     struct cursor cursor = cursor_over_little_endian(payload);
     *swapped = (cursor_u32(&cursor) != 0) != HOST_IS_BIG_ENDIAN;
     uint32_t count = cursor_u32(&cursor);
+    uint64_t all_ids = 0;
     for (uint32_t i = 0; i < count && i <= MAX_EVENTS; i++) {
         uint32_t flags = cursor_u32(&cursor);
         uint32_t leader = cursor_u32(&cursor);
@@ -141,6 +142,8 @@ struct error *event_table_decode(struct span payload, struct event_table *events
         const char *name = cursor_string(&cursor);
         if (cursor.overrun)
             return error_create("its list of events is cut short");
+        if ((all_ids += id_count) > MAX_EVENT_IDS)
+            return error_create("its events have more than the limit of %d ids", MAX_EVENT_IDS);
         struct event *event = event_table_add(events, &attr, name, flags);
         event->leader = leader;
         while (ids.left)

@@ -8,6 +8,8 @@
 #include "src/map.h"
 
 #define MAX_EVENTS 4096
+// Far above what hosts have: an event has an id for each CPU and thread that it was opened on.
+#define MAX_EVENT_IDS (1 << 22)
 
 enum event_flag {
     EVENT_PROFILED = 1 << 0, // The user asked to sample it. Others serve the recorder's accounts.

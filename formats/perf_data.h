@@ -45,9 +45,6 @@ struct tool_record {
 
 typedef VECTOR(struct tool_record) tool_record_vector;
 
-// Far above what hosts have: an event has an id for each CPU and thread that it was opened on.
-#define MAX_EVENT_IDS (1 << 22)
-
 struct perf_data {
     struct trace *trace;
     const struct workers *workers;

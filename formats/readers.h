@@ -1,4 +1,4 @@
-// The reader of each format, as trace_open calls them, and the limits that docs/inputs.md states.
+// The reader of each format, as trace_open calls them, and the limits that docs/limits.md states.
 #pragma once
 
 #include "formats/trace.h"
@@ -16,3 +16,4 @@ bool perf_data_has_magic(const uint8_t *start);
 MUST_CHECK struct error *check_unpacked_size(const struct trace *trace, uint64_t size);
 // The second is for what stays in memory: the trace's own lists, and `more` bytes besides.
 MUST_CHECK struct error *check_held_size(const struct trace *trace, uint64_t more);
+MUST_CHECK struct error *check_cgroups(const struct trace *trace);

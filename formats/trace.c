@@ -9,6 +9,8 @@
 #include "formats/record.h"
 #include "src/file.h"
 
+#define BLOB_READINGS 4
+
 void trace_destroy(struct trace *trace) {
     if (!trace)
         return;
@@ -105,13 +107,23 @@ static size_t first_part_of(const chunk_vector *parts, uint64_t blob) {
     return low;
 }
 
+// Any number of facts can name one blob, and each has it unpacked anew.
+static bool may_read_blob_part(const struct trace *trace, const struct trace_chunk *part) {
+    if ((*trace->blob_bytes_read += part->size) <= BLOB_READINGS * trace_memory_allowance(trace))
+        return true;
+    notes_add(trace->damage, "%s: it uses its stored files beyond the limit, so some are left out",
+              trace->path);
+    return false;
+}
+
 bool trace_read_blob(const struct trace *trace, uint64_t blob, struct buffer *contents) {
     CLEANUP(chunk_reader_deinit) struct chunk_reader reader = {0};
     const chunk_vector *parts = &trace->blob_parts;
     size_t first = first_part_of(parts, blob);
     size_t next = first;
     for (; next < parts->count && parts->items[next].ring == blob; next++)
-        if (!append_chunk(trace, &parts->items[next], &reader, contents))
+        if (!may_read_blob_part(trace, &parts->items[next]) ||
+            !append_chunk(trace, &parts->items[next], &reader, contents))
             return false;
     return next > first;
 }

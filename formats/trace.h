@@ -43,6 +43,7 @@ struct trace {
 
     struct notes *damage; // Why the trace could be read only in part; empty if it is whole.
     struct notes *notes;  // What else was skipped.
+    _Atomic uint64_t *blob_bytes_read;
     struct arena storage; // The strings of the facts.
     VECTOR(int) descriptors;
 };
@@ -56,6 +57,9 @@ void trace_destroy(struct trace *trace);
 const char *trace_property(const struct trace *trace, const char *key);
 // The last one of its kind, or NULL.
 const struct fact *trace_fact(const struct trace *trace, enum fact_kind kind);
+
+// More bytes than any part of an analysis holds for a real trace of this size.
+uint64_t trace_memory_allowance(const struct trace *trace);
 
 // One thread's space for reading chunks. All zeroes is ready for use.
 struct chunk_reader {

@@ -70,8 +70,9 @@ static struct error *read_trace(struct trace *trace, const char *path,
         progress_begin(workers->progress, "Reading", 0);
         RETURN_IF_ERROR(spool_input(trace, (struct span){start, trace->file_size}, &input));
     }
-    return is_cgz ? cgz_read(trace, input.fd, workers)
-                  : perf_data_read(trace, input.fd, input.folder, workers);
+    RETURN_IF_ERROR(is_cgz ? cgz_read(trace, input.fd, workers)
+                           : perf_data_read(trace, input.fd, input.folder, workers));
+    return check_cgroups(trace);
 }
 
 struct error *trace_open(const char *path, const struct workers *workers, struct trace **trace) {
@@ -80,6 +81,7 @@ struct error *trace_open(const char *path, const struct workers *workers, struct
         arena_format(&opened->storage, "%s", strcmp(path, "-") == 0 ? "standard input" : path);
     opened->damage = arena_allocate(&opened->storage, sizeof *opened->damage);
     opened->notes = arena_allocate(&opened->storage, sizeof *opened->notes);
+    opened->blob_bytes_read = arena_allocate(&opened->storage, sizeof *opened->blob_bytes_read);
     opened->complete_until = UINT64_MAX;
     struct error *error = error_within(read_trace(opened, path, workers), "%s", opened->path);
     if (error)

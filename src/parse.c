@@ -156,6 +156,8 @@ struct error *parse_cpu_list(const char *text, u32_vector *cpus) {
         if (last < first)
             return error_wrong_call("the range %" PRIu64 "-%" PRIu64 " runs backwards", first,
                                     last);
+        if (cpus->count + last - first >= MAX_CPUS)
+            return error_wrong_call("the list has more than the limit of %d CPUs", MAX_CPUS);
         for (uint64_t cpu = first; cpu <= last; cpu++)
             vector_push(cpus, (uint32_t)cpu);
     }

@@ -1,5 +1,6 @@
 #include "analyzer/hist/call_tree.h"
 
+#define FIRST_STEP 16
 #define ENDS_HERE 0 // In place of a label plus one.
 
 struct builder {
@@ -29,10 +30,10 @@ name_id *label_frames(const struct catalog *catalog, bool by_line) {
     return labels;
 }
 
-size_t chains_common_length(const struct chain *chains, const struct keyed *places, size_t count,
-                            size_t known, const name_id *labels) {
+static size_t common_length_within(const struct chain *chains, const struct keyed *places,
+                                   size_t count, size_t known, size_t common,
+                                   const name_id *labels) {
     const struct chain *model = &chains[places[0].value];
-    size_t common = model->length;
     for (size_t i = 1; i < count && common > known; i++) {
         const struct chain *chain = &chains[places[i].value];
         size_t limit = min_u64(common, chain->length);
@@ -41,6 +42,18 @@ size_t chains_common_length(const struct chain *chains, const struct keyed *plac
                 break;
     }
     return common;
+}
+
+// In growing steps, or deep chains would be compared to their ends before one that leaves early.
+size_t chains_common_length(const struct chain *chains, const struct keyed *places, size_t count,
+                            size_t known, const name_id *labels) {
+    size_t longest = chains[places[0].value].length;
+    for (size_t step = FIRST_STEP;; step *= 2) {
+        size_t limit = min_u64(known + step, longest);
+        known = common_length_within(chains, places, count, known, limit, labels);
+        if (known < limit || limit == longest)
+            return known;
+    }
 }
 
 static struct branch take_branch(const struct builder *builder, struct keyed *places, size_t left) {

@@ -36,8 +36,9 @@ bool layout_conflicts(const struct layout *layout, const struct code_range *rang
 }
 
 static struct layout *new_node(const struct edit *edit, struct code_range range) {
-    struct layout node = {range, .priority = hash_bytes(&range.start, sizeof range.start),
-                          .owner = edit->owner};
+    // Our own addresses change from run to run, so no trace can be made to unbalance the tree.
+    uint64_t seed[] = {range.start, (uintptr_t)edit->nodes};
+    struct layout node = {range, .priority = hash_bytes(seed, sizeof seed), .owner = edit->owner};
     return arena_copy(edit->nodes, &node, sizeof node);
 }
 

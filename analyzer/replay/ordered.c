@@ -1,5 +1,8 @@
 #include "analyzer/replay/ordered.h"
 
+// In units of the trace's memory allowance.
+#define MOST_HELD 8
+
 struct open_batch {
     struct batch batch;
     size_t chunk;
@@ -18,10 +21,15 @@ struct merge {
     const struct ordered_pass *pass;
     struct keyed *schedule; // The chunks, by their first time.
     size_t window;
+    uint64_t held_size;        // Of the batches in the heap.
     struct open_batch **slots; // For the chunks being decoded.
     VECTOR(struct head) heap;
     VECTOR(struct open_batch *) spare;
 };
+
+static uint64_t batch_size(const struct batch *batch) {
+    return batch->bytes.size + batch->order.count * sizeof *batch->order.items;
+}
 
 static void open_batch_destroy(struct open_batch *open) {
     vector_deinit(&open->batch.order);
@@ -87,6 +95,7 @@ static struct error *release_run(struct merge *merge, struct head limit) {
             break;
     }
     if (open->next == open->batch.order.count) {
+        merge->held_size -= batch_size(&open->batch);
         vector_push(&merge->spare, open);
         *top = merge->heap.items[--merge->heap.count];
     }
@@ -100,6 +109,10 @@ static struct error *merge_chunk(void *argument, size_t job, unsigned worker) {
     struct merge *merge = argument;
     struct open_batch **slot = &merge->slots[job % merge->window];
     if ((*slot)->batch.order.count) {
+        merge->held_size += batch_size(&(*slot)->batch);
+        if (merge->held_size > MOST_HELD * trace_memory_allowance(merge->trace))
+            return error_create("%s: its records are out of time order beyond the limit",
+                                merge->trace->path);
         vector_push(&merge->heap,
                     (struct head){(*slot)->batch.order.items[0].key, (*slot)->chunk, *slot});
         sift_up(merge->heap.items, merge->heap.count - 1);
