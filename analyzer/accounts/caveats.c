@@ -1,5 +1,6 @@
 #include "analyzer/accounts/caveats.h"
 
+#include "analyzer/accounts/groups.h"
 #include "analyzer/waits/blind_spots.h"
 
 bool hierarchy_is_empty(const struct replay *replay) {
@@ -30,6 +31,12 @@ void note_missing_cgroups(const struct replay *replay, struct notes *notes) {
             strcmp(trace_property(trace, "cgroup_hierarchy"), "v1") == 0
                 ? "the v1 mount of perf_event"
                 : "the v2 hierarchy");
+    else if (paths_begin_in_namespace(&replay->history))
+        notes_add(
+            notes,
+            "%s was recorded in a cgroup namespace, whose root is / here; a cgroup outside it "
+            "shows its id, which is the inode number of its folder",
+            trace->path);
 }
 
 struct error *observe_cgroups(struct replay *replay, const struct observer *observer,

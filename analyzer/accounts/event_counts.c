@@ -15,6 +15,8 @@ enum {
 };
 
 #define NOT_COUNTED SIZE_MAX
+// A task's counters stop a moment ahead of its switch: up to this part of its time is no sharing.
+#define TASK_TIME_SLACK 8
 
 struct place {
     uint32_t cpu;
@@ -178,14 +180,19 @@ static void count_totals(struct counting *counting, bool has_switches) {
                                     (event == CPU_TIME || source->attr.exclude_kernel);
         if (is_whole && !switches_know_better)
             counts->events.items[event].source = FROM_TOTALS;
+        counts->events.items[event].has_task_times |=
+            has_switches && is_whole && gain->on_tasks && gain->enabled_ns;
         if (counts->events.items[event].source == FROM_TOTALS)
             spread(counting, event, (struct place){counting->needs & NEED_CPU ? gain->cpu : 0},
-                   gain->span, (struct tally){gain->value, gain->enabled_ns, gain->counted_ns});
+                   gain->span,
+                   (struct tally){gain->value, gain->on_tasks ? 0 : gain->enabled_ns,
+                                  gain->counted_ns});
     }
 }
 
 static struct error *count_switches(struct counting *counting, struct census *census) {
     struct event_counts *counts = counting->counts;
+    counting->multiplexed = totals_show_multiplexing(counting->replay);
     bool any_counter = false;
     for (size_t i = 0; i < counting->counter_count; i++) {
         size_t *event = &counting->counter_events[i];
@@ -252,9 +259,14 @@ static void complete_rows(struct counting *counting) {
     vector_for_each (row, &counts->rows) {
         vector_cover(&row->tallies, counts->events.count - 1);
         struct tally *tallies = row->tallies.items;
+        uint64_t cpu_ns = tallies[CPU_TIME].enabled_ns;
+        for (size_t i = 0; i < counts->events.count; i++)
+            if (counts->events.items[i].has_task_times &&
+                tallies[i].counted_ns < cpu_ns - cpu_ns / TASK_TIME_SLACK)
+                tallies[i].enabled_ns = cpu_ns;
         for (size_t i = 0; counting->multiplexed && i < counting->counter_count; i++)
             if (counting->counter_events[i] != NOT_COUNTED)
-                tallies[counting->counter_events[i]].enabled_ns = tallies[CPU_TIME].enabled_ns;
+                tallies[counting->counter_events[i]].enabled_ns = cpu_ns;
     }
     if (counts->rows.count)
         qsort_r(counts->rows.items, counts->rows.count, sizeof(struct count_row), compare_rows,

@@ -22,6 +22,7 @@ struct counted_event {
     const char *name;
     enum count_source source;
     enum count_unit unit;
+    bool has_task_times; // Its totals tell for how much of the tasks' CPU time it had the PMU.
 };
 
 struct tally {

@@ -56,10 +56,22 @@ void groups_deinit(struct groups *groups) {
     map_deinit(&groups->cgroup_by_path);
 }
 
-// Adds its ancestors too. One whose place in the tree is unknown is at least somewhere within /.
+bool paths_begin_in_namespace(const struct history *history) {
+    if (map_get(&history->cgroup_paths, ROOT_CGROUP_ID))
+        return false;
+    name_id root = catalog_add_name(history->catalog, "/");
+    map_for_each (slot, &history->cgroup_paths)
+        if (slot->value == root)
+            return true;
+    return false;
+}
+
+// Adds its ancestors too. One without a path is somewhere within /, if that is the true root.
 static uint32_t add_path(struct groups *groups, name_id name) {
     const struct catalog *catalog = groups->history->catalog;
     const char *path = catalog_name(catalog, name);
+    if (*path != '/' && paths_begin_in_namespace(groups->history))
+        return add_group(groups, name, NO_ID);
     uint32_t parent = add_group(groups, catalog_add_name(catalog, "/"), NO_ID);
     for (size_t length = 1; *path == '/' && path[length] && length < PATH_MAX; length++)
         if (path[length] == '/')

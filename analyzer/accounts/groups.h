@@ -46,6 +46,9 @@ struct groups {
 void groups_init(struct groups *groups, const struct history *history, enum grouping grouping);
 void groups_deinit(struct groups *groups);
 
+// Whether / is the root of the recorder's cgroup namespace, and not that of the host.
+bool paths_begin_in_namespace(const struct history *history);
+
 name_id group_name(enum grouping grouping, struct cgroup_names names);
 uint32_t groups_add_cgroup(struct groups *groups, uint64_t cgroup);
 
@@ -67,4 +70,9 @@ uint32_t group_within_levels(const struct groups *groups, uint32_t group, uint64
 // What several tasks gained while their counters were on and off the PMU. Scaling gives it to them.
 static inline bool gains_need_no_owner(const struct counter_gains *gains) {
     return gains->multiplexed && gains->owner->kind == ACTOR_UNKNOWN;
+}
+
+// A task outside the PID namespace shows its cgroup only once it has run.
+static inline bool is_yet_unplaced(const struct actor *actor) {
+    return actor->kind == ACTOR_OUTSIDER && !actor->cgroup;
 }

@@ -2,16 +2,15 @@
 
 static struct total_gain gain_between(const struct trace *trace, const struct fact *before,
                                       const struct fact *after) {
-    struct total_gain gain = {(uint32_t)after->counter.event,
-                              (uint32_t)after->counter.cpu,
-                              {before->time, max_u64(before->time, after->time)},
-                              growth(before->counter.value, after->counter.value)};
-    // An event on a task is enabled also while the task runs elsewhere.
-    if (trace->events.list.items[gain.event].flags & (EVENT_CPU_WIDE | EVENT_CGROUP)) {
-        gain.enabled_ns = growth(before->counter.enabled_ns, after->counter.enabled_ns);
-        gain.counted_ns = growth(before->counter.running_ns, after->counter.running_ns);
-    }
-    return gain;
+    uint32_t event = (uint32_t)after->counter.event;
+    return (struct total_gain){
+        event,
+        (uint32_t)after->counter.cpu,
+        {before->time, max_u64(before->time, after->time)},
+        growth(before->counter.value, after->counter.value),
+        growth(before->counter.enabled_ns, after->counter.enabled_ns),
+        growth(before->counter.running_ns, after->counter.running_ns),
+        !(trace->events.list.items[event].flags & (EVENT_CPU_WIDE | EVENT_CGROUP))};
 }
 
 static bool cut_to(struct total_gain *gain, struct time_span window) {
@@ -40,4 +39,13 @@ void list_total_gains(struct replay *replay, total_gain_vector *gains) {
         if (!time_filter_is_set(&replay->selection->time) || cut_to(&gain, states_span(replay)))
             vector_push(gains, gain);
     }
+}
+
+bool totals_show_multiplexing(struct replay *replay) {
+    AUTO_VECTOR total_gain_vector gains = {0};
+    list_total_gains(replay, &gains);
+    vector_for_each (gain, &gains)
+        if (!gain->on_tasks && gain->counted_ns < gain->enabled_ns)
+            return true;
+    return false;
 }

@@ -41,6 +41,7 @@ struct lane {
     bool after_idle;             // So a holder with id 0 is another task.
     struct time_span clear_idle; // The latest.
     uint64_t losses_seen;
+    bool has_ended; // A switch or a loss has come after the end of the recording.
 
     uint64_t switches;
     uint64_t read_switches; // Their number at the last reading of the counters.
@@ -104,6 +105,8 @@ void machine_take_switch(struct machine *machine, const struct happening *happen
 void machine_take_sighting(struct machine *machine, const struct happening *happening,
                            uint64_t time);
 void machine_take_loss(struct machine *machine, const struct happening *happening, uint64_t time);
+// For what follows the end of the recording.
+void machine_take_afterword(struct machine *machine, const struct happening *happening);
 void machine_close_lane(struct machine *machine, struct lane *lane);
 
 // slices.c

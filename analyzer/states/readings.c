@@ -112,20 +112,29 @@ void machine_tell_remainders(struct machine *machine) {
     const struct trace *trace = machine->replay->trace;
     if (!trace_fact(trace, FACT_STOP))
         return;
-    CLEANUP(map_deinit) struct map totals = {0}; // Each plus one.
-    vector_for_each (fact, &trace->facts)
+    CLEANUP(map_deinit) struct map totals = {0}; // The index of the last fact, plus one.
+    for (size_t i = 0; i < trace->facts.count; i++) {
+        const struct fact *fact = &trace->facts.items[i];
         if (fact->kind == FACT_COUNTER)
             map_set(&totals, pair_key((uint32_t)fact->counter.event, (uint32_t)fact->counter.cpu),
-                    max_u64(1, fact->counter.value + 1));
+                    i + 1);
+    }
     const struct states_coverage *coverage = &machine->roles.coverage;
     vector_for_each (item, &machine->lanes) {
         const struct lane *lane = *item;
         uint64_t left[MAX_COUNTERS] = {0};
-        for (uint32_t i = 0; i < coverage->counter_count; i++)
-            left[i] = growth(lane->read_sums[i] + 1,
-                             map_get(&totals, pair_key(coverage->counters[i], lane->cpu)));
+        bool multiplexed = lane->multiplexed;
+        for (uint32_t i = 0; i < coverage->counter_count; i++) {
+            uint64_t found = map_get(&totals, pair_key(coverage->counters[i], lane->cpu));
+            if (!found)
+                continue;
+            const struct fact *total = &trace->facts.items[found - 1];
+            left[i] = growth(lane->read_sums[i], total->counter.value);
+            multiplexed |=
+                !machine->roles.per_task && total->counter.running_ns < total->counter.enabled_ns;
+        }
         // Scaling makes up for turns in which multiplexed counters were not read.
-        if (lane->selected && !lane->multiplexed)
+        if (lane->selected && !multiplexed)
             share_remainder(machine, lane, left);
     }
 }

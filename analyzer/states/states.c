@@ -112,9 +112,11 @@ static struct error *consume(void *argument, const struct keyed *order, size_t c
     struct machine *machine = ((struct pass *)argument)->machine;
     if (!machine->first_seen)
         machine->first_seen = order->key;
-    for (size_t i = 0; i < count && order[i].key <= machine->recording.to; i++) {
+    for (size_t i = 0; i < count; i++) {
         const struct happening *happening = (const struct happening *)(bytes + order[i].value);
-        if (happening->kind == HAPPENING_SWITCH)
+        if (order[i].key > machine->recording.to)
+            machine_take_afterword(machine, happening);
+        else if (happening->kind == HAPPENING_SWITCH)
             machine_take_switch(machine, happening, order[i].key);
         else if (happening->kind == HAPPENING_WAKEUP)
             machine_take_wakeup(machine, happening, order[i].key);

@@ -336,6 +336,18 @@ void machine_take_loss(struct machine *machine, const struct happening *happenin
     lane->switches++;
 }
 
+// It may be the first record to show the cgroup of a CPU's last holder.
+void machine_take_afterword(struct machine *machine, const struct happening *happening) {
+    struct lane *lane = happening->cpu < machine->lanes_by_cpu.count
+                            ? machine->lanes_by_cpu.items[happening->cpu]
+                            : NULL;
+    if (!lane || lane->has_ended || !lane->holder)
+        return;
+    if (happening->kind != HAPPENING_LOSS && !lane_holder(machine, lane)->cgroup)
+        note_cgroup(machine, lane, happening, lane->last_seen);
+    lane->has_ended = happening->flags & (HAS_OUT | HAS_IN) || happening->kind == HAPPENING_LOSS;
+}
+
 void machine_close_lane(struct machine *machine, struct lane *lane) {
     uint64_t end = machine->recording.to;
     follow_exec(machine, lane, NO_ID, end);
