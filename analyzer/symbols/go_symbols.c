@@ -1,5 +1,7 @@
 #include "analyzer/symbols/go_symbols.h"
 
+#include "analyzer/symbols/elf_symbols.h"
+
 // The first word of the table, by the release that introduced each layout.
 #define GO_1_2 0xfffffffbu
 #define GO_1_16 0xfffffffau
@@ -83,6 +85,19 @@ static void add_functions(const struct elf_image *image, const struct go_table *
         table->names.size--;
 }
 
+// With C code linked in, the runtime exports this function, which is in its own table too.
+static uint64_t start_of_mixed_text(const struct elf_image *image, const struct go_table *go) {
+    CLEANUP(symbol_table_deinit) struct symbol_table from_zero = {0};
+    CLEANUP(symbol_table_deinit) struct symbol_table exported = {0};
+    add_functions(image, go, &from_zero);
+    symbol_table_finish(&from_zero);
+    elf_symbols_load(image, elf_symbols_of(image, SHT_DYNSYM), &exported);
+    uint64_t distance, vaddr;
+    bool found = symbol_table_find_name(&from_zero, "crosscall2", &distance) &&
+                 symbol_table_find_name(&exported, "crosscall2", &vaddr);
+    return found ? vaddr - distance : 0;
+}
+
 void go_symbols_load(const struct elf_image *image, struct symbol_table *table) {
     const struct elf_section *section = elf_image_go_section(image);
     struct go_table go;
@@ -91,6 +106,8 @@ void go_symbols_load(const struct elf_image *image, struct symbol_table *table) 
             continue;
         if (go.relative && !go.text_vaddr)
             go.text_vaddr = start_of_pure_go_text(image);
+        if (go.relative && !go.text_vaddr)
+            go.text_vaddr = start_of_mixed_text(image, &go);
         if (!go.relative || go.text_vaddr)
             add_functions(image, &go, table);
         break;

@@ -217,6 +217,16 @@ static bool follow_recorded_chain(struct unwinder *unwinder, const struct rule *
     return index > first && adjacent && !reached_depth_limit(unwinder->sample);
 }
 
+// makecontext begins a stack with a return address that no call left: the start of a function.
+static bool begins_coroutine(struct unwinder *unwinder) {
+    uint64_t pc = frame_pc(&unwinder->frame);
+    struct placement place = placement_at(unwinder, pc);
+    struct function function;
+    return !unwinder->frame.pc_is_exact && place.binary && !binary_is_jit(place.binary) &&
+           !binary_find_function(place.binary, pc - 1 - place.bias, 0, &function) &&
+           binary_find_function(place.binary, pc - place.bias, 0, &function);
+}
+
 // Appends the current frame and its callers. False if they do not reach the start of the thread.
 static bool walk(struct unwinder *unwinder) {
     struct unwind_frame *frame = &unwinder->frame;
@@ -235,10 +245,14 @@ static bool walk(struct unwinder *unwinder) {
         came_by_record = !has_tables(rule);
         if (!(rule = rule_of_frame(unwinder)))
             break;
+        bool is_first =
+            rule->kind == RULE_UNCOVERED && !came_by_record && begins_coroutine(unwinder);
         // A handler returns to the start of the code that ends a signal, which called nothing.
-        if (frame->pc_is_exact || rule->is_signal_frame)
+        if (frame->pc_is_exact || rule->is_signal_frame || is_first)
             vector_push(&unwinder->chain, (uint64_t)PERF_CONTEXT_USER);
         vector_push(&unwinder->chain, frame_pc(frame));
+        if (is_first)
+            return true;
     }
     return false;
 }

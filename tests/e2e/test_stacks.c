@@ -16,6 +16,7 @@ static void stacks_are_whole_without_frame_pointers(void **state) {
         {"signal", ";hot", TO_MAIN "outer;in_signal;[^;]*(raise|gsignal);" IN_LIBC "handler;hot"},
         {"clock", "clock_gettime|vdso", TO_MAIN "outer;in_clock;"},
         {"jit", ";hot", TO_MAIN "outer;in_jit;[^;]+;hot"},
+        {"coroutine", ";hot", "^bare;[^;[]+;coroutine;hot"},
         {"deep", ";hot", TO_MAIN "outer;in_deep;(recurse;)+hot"}};
     build_without_frame_pointers();
     for (size_t i = 0; i < ARRAY_SIZE(shapes); i++) {
@@ -67,10 +68,13 @@ static void a_32_bit_process_unwinds_through_its_libraries(void **state) {
 static void go_unwinds_by_its_frame_pointers(void **state) {
     skip_without_perf_events();
     skip_without_program("go");
-    static const char *const builds[] = {"", "-ldflags='-s -w'", "-ldflags='-s -w' -buildmode=pie"};
+    skip_without_program("ld.lld");
+    static const char *const builds[] = {
+        "", "-ldflags='-s -w'", "-ldflags='-s -w' -buildmode=pie",
+        "-ldflags='-s -w -linkmode=external -extldflags=-fuse-ld=lld' -buildmode=pie"};
     static const char *const modes[] = {"fp", "dwarf"};
     for (size_t i = 0; i < ARRAY_SIZE(builds) * ARRAY_SIZE(modes); i++) {
-        run_ok("CGO_ENABLED=0 go build %s -o spin " WORKLOADS "/source/spin.go && " RECORD
+        run_ok("go build %s -o spin " WORKLOADS "/source/spin.go && " RECORD
                "--call-graph %s ./spin && rm spin",
                builds[i / 2], modes[i % 2]);
         fold("");

@@ -10,6 +10,7 @@
 #include <sys/mman.h>
 #include <sys/time.h>
 #include <time.h>
+#include <ucontext.h>
 #include <unistd.h>
 
 #define KEPT __attribute__((noinline, used))
@@ -73,6 +74,20 @@ KEPT int compare(const void *a, const void *b) {
 KEPT void in_callback(void) {
     int numbers[] = {2, 1};
     qsort(numbers, 2, sizeof *numbers, compare);
+}
+
+KEPT void coroutine(void) {
+    hot();
+}
+
+KEPT void in_coroutine(void) {
+    static char stack[65536];
+    ucontext_t here, there;
+    getcontext(&there);
+    there.uc_stack = (stack_t){.ss_sp = stack, .ss_size = sizeof stack};
+    there.uc_link = &here;
+    makecontext(&there, coroutine, 0);
+    swapcontext(&here, &there);
 }
 
 KEPT void in_clock(void) {
@@ -173,7 +188,7 @@ int main(int count, char **words) {
                   {"realigned", in_realigned}, {"callback", in_callback},
                   {"clock", in_clock},         {"jit", in_jit},
                   {"read", in_read},           {"locks", in_locks},
-                  {"thread", in_thread}};
+                  {"thread", in_thread},       {"coroutine", in_coroutine}};
     for (size_t i = 0; count == 3 && i < sizeof shapes / sizeof *shapes; i++) {
         if (strcmp(words[1], shapes[i].name) != 0)
             continue;
