@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <inttypes.h>
+#include <stdatomic.h>
 #include <unistd.h>
 #include <zstd.h>
 
@@ -109,7 +110,8 @@ static size_t first_part_of(const chunk_vector *parts, uint64_t blob) {
 
 // Any number of facts can name one blob, and each has it unpacked anew.
 static bool may_read_blob_part(const struct trace *trace, const struct trace_chunk *part) {
-    if ((*trace->blob_bytes_read += part->size) <= BLOB_READINGS * trace_memory_allowance(trace))
+    uint64_t before = atomic_fetch_add(trace->blob_bytes_read, part->size);
+    if (before + part->size <= BLOB_READINGS * trace_memory_allowance(trace))
         return true;
     notes_add(trace->damage, "%s: it uses its stored files beyond the limit, so some are left out",
               trace->path);
