@@ -70,8 +70,9 @@ static struct error *open_events(struct recording *recording, const struct abili
                    abilities,
                    (struct drain_options){settings->ring_size, settings->threads,
                                           stacks.kind == STACKS_COPIED ? stacks.copy_size : 0}));
-    if (drain->ring_size < drain->wanted_ring_size)
-        plan_leave_out(plan, "most of the rings: %zu of %zu KiB (raise ulimit -l)",
+    // The usual limit halves the default rings, which does no harm.
+    if (drain->ring_size < drain->wanted_ring_size / (settings->ring_size ? 1 : 2))
+        plan_leave_out(plan, "ring space, leaving %zu of %zu KiB (raise ulimit -l)",
                        drain->ring_size / KIB, drain->wanted_ring_size / KIB);
     return descriptors_init(&recording->descriptors, plan, drain);
 }
