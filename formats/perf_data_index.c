@@ -15,7 +15,7 @@
 #define CHUNK_SIZE (128 * KIB) // Small enough to be still in the cache when it is decoded.
 #define WINDOW_SIZE (256 * KIB)
 #define PEEK_SIZE 512
-#define LARGE_SAMPLE_SIZE (4 * KIB)
+#define LARGE_SAMPLE_SIZE (12 * KIB)
 #define MAX_RECORD_SIZE (64 * KIB)
 #define MAX_MESSAGE_SIZE 512
 #define TYPES_PER_RANGE 256 // Far more than the kernel and perf, or simpleperf, have defined.
