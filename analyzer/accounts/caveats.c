@@ -39,9 +39,11 @@ void note_missing_cgroups(const struct replay *replay, struct notes *notes) {
             trace->path);
 }
 
-struct error *observe_cgroups(struct replay *replay, const struct observer *observer,
-                              struct notes *notes) {
-    RETURN_IF_ERROR(observe_and_note(replay, observer, &(struct time_totals){0}, notes));
+struct error *observe_cgroups(struct replay *replay, const struct account_options *options,
+                              const struct observer *observer, struct notes *notes) {
+    RETURN_IF_ERROR(options->share_pass
+                        ? options->share_pass(options->argument, observer)
+                        : observe_and_note(replay, observer, &(struct time_totals){0}, notes));
     note_missing_cgroups(replay, notes);
     if (states_coverage(replay).unsure_idle)
         notes_add(notes,

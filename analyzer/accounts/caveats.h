@@ -1,7 +1,7 @@
 // What a trace cannot tell about cgroups, and one line for each that says why.
 #pragma once
 
-#include "analyzer/states/states.h"
+#include "analyzer/accounts/groups.h"
 
 // Whether the trace knows the tree of cgroups, and it has nothing but its root.
 bool hierarchy_is_empty(const struct replay *replay);
@@ -9,5 +9,6 @@ bool hierarchy_is_empty(const struct replay *replay);
 void note_missing_cgroups(const struct replay *replay, struct notes *notes);
 
 // Runs the state machine for an account of cgroups, and notes what the trace lacks for one.
-MUST_CHECK struct error *observe_cgroups(struct replay *replay, const struct observer *observer,
-                                         struct notes *notes);
+MUST_CHECK struct error *observe_cgroups(struct replay *replay,
+                                         const struct account_options *options,
+                                         const struct observer *observer, struct notes *notes);

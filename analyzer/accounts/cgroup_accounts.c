@@ -99,6 +99,8 @@ static void charge_totals(struct accountant *accountant, struct replay *replay,
 struct error *cgroup_accounts_init(struct cgroup_accounts *accounts, struct replay *replay,
                                    const struct account_options *options, struct notes *notes) {
     struct states_coverage coverage = states_coverage(replay);
+    if (options->share_pass)
+        coverage.counter_count = 0;
     *accounts = (struct cgroup_accounts){.counter_count = coverage.counter_count};
     for (size_t i = 0; i < coverage.counter_count; i++)
         accounts->counters[i] = &replay->trace->events.list.items[coverage.counters[i]];
@@ -111,7 +113,7 @@ struct error *cgroup_accounts_init(struct cgroup_accounts *accounts, struct repl
     actor_filter_init(&accountant.filter, options->tasks, replay);
     struct observer observer = {&accountant, .interval = on_interval, .slice = on_slice,
                                 .counters = on_counters, .follows_outsiders = true};
-    struct error *error = observe_cgroups(replay, &observer, notes);
+    struct error *error = observe_cgroups(replay, options, &observer, notes);
     if (!error && coverage.counter_count && !coverage.counters_at_switches)
         charge_totals(&accountant, replay, &coverage, notes);
     if (coverage.whole_cpus && span.from < span.to)

@@ -17,6 +17,10 @@ struct account_options {
     enum grouping grouping;
     uint64_t levels;      // Of the tree, with / as the first; 0 for all.
     uint64_t interval_ns; // 0 for the trace as a whole.
+    // If set, it is called in place of the account's own pass, and makes the observer a rider of
+    // some other. The account then has no counters.
+    struct error *(*share_pass)(void *argument, const struct observer *observer);
+    void *argument;
 };
 
 // The groups that always exist. Neither lies within /.

@@ -209,11 +209,12 @@ static bool end_pass(struct inquiry *inquiry) {
 static struct error *inquire(struct inquiry *inquiry, struct replay *replay, struct notes *notes) {
     struct observer observer = {inquiry, .interval = on_interval, .slice = on_slice,
                                 .follows_outsiders = true};
-    struct error *error = observe_cgroups(replay, &observer, notes);
+    struct error *error = observe_cgroups(replay, inquiry->options, &observer, notes);
     if (end_pass(inquiry)) {
         observer.interval = NULL;
         observer.slice = on_slice_again;
-        error = error ? error : observe_cgroups(replay, &observer, notes);
+        error =
+            error ? error : observe_cgroups(replay, &(struct account_options){0}, &observer, notes);
         end_pass(inquiry);
     }
     return error;

@@ -20,6 +20,7 @@ struct hist_options {
     // Of what is added:
     enum weighed weighed;
     bool folds_never_ran;
+    const struct observer *rider; // Shares the pass that weighs time. May be NULL.
     // Of the adding:
     struct sort_keys keys;
     const struct task_filter *tasks;

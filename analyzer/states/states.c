@@ -1,6 +1,7 @@
 #include "analyzer/states/states.h"
 
 #include "analyzer/states/machine.h"
+#include "analyzer/states/riders.h"
 #include "analyzer/states/throttle_marks.h"
 #include "src/parse.h"
 
@@ -145,12 +146,13 @@ static struct error *check_coverage(const struct machine *machine) {
 
 struct error *observe_states(struct replay *replay, const struct observer *observer,
                              struct census *census) {
+    struct observer all = observer_with_riders(observer);
     CLEANUP(machine_deinit) struct machine machine;
-    machine_init(&machine, replay, observer);
+    machine_init(&machine, replay, &all);
     RETURN_IF_ERROR(check_coverage(&machine));
     // A perf.data has no symbols to show whether there can be marks.
     bool finds_marks = machine.quotas.marked || !trace_fact(replay->trace, FACT_START);
-    struct pass pass = {&machine, decoder_create(replay, &machine.roles, observer, finds_marks)};
+    struct pass pass = {&machine, decoder_create(replay, &machine.roles, &all, finds_marks)};
     struct error *error =
         run_ordered_pass(replay->trace, replay->workers,
                          &(struct ordered_pass){"Following switches", decode, consume, &pass});

@@ -120,6 +120,8 @@ struct observer {
     // By event, not 0 for those whose samples split running intervals, and get stacks. May be NULL.
     const u32_vector *sampled_events;
     bool follows_outsiders; // They have intervals and waits too, from when they are first seen.
+    // Another that shares the pass, and is told only of intervals and slices. May be NULL.
+    const struct observer *rider;
 };
 
 // What a trace's events can tell, known without reading its records.

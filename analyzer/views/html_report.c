@@ -59,18 +59,59 @@ static bool all_have_switches(const struct analysis *analysis) {
     return true;
 }
 
-// Where all that ran was in one cgroup, the wall time has told all that there is to tell.
-static struct error *add_accounts(struct contents *contents, struct analysis *analysis) {
-    struct replay *replay = analysis->replays.items[0];
-    struct states_coverage coverage = states_coverage(replay);
-    if (analysis->replays.count > 1 || !coverage.cgroups || replay->history.cgroup_paths.count < 2)
-        return NULL;
-    struct account_options options = account_options(analysis->settings);
+// The cgroups, the neighbours and the wall time share one pass over the switches. So each account,
+// when it is ready for that pass, starts the next.
+struct shared_pass {
+    struct contents *contents;
+    struct analysis *analysis;
+    const struct observer *of_cgroups;
+};
+
+static struct error *weigh_wall(struct contents *contents, struct analysis *analysis,
+                                const struct observer *rider) {
+    struct hist_options options = stack_profile_options(analysis->settings);
+    options.weighed = WEIGH_WALL;
+    options.rider = rider;
+    sort_keys_add_known(&options.keys, "state");
+    return add_profiles(contents, analysis, &options);
+}
+
+static struct account_options
+sharing_options(struct shared_pass *pass,
+                struct error *(*next)(void *argument, const struct observer *observer)) {
+    struct account_options options = account_options(pass->analysis->settings);
     options.interval_ns = 0;
-    struct notes *notes = &contents->account_notes;
-    RETURN_IF_ERROR(cgroup_accounts_init(&contents->cgroups, replay, &options, notes));
-    return coverage.whole_cpus ? neighbours_init(&contents->neighbours, replay, &options, 0, notes)
-                               : NULL;
+    options.share_pass = next;
+    options.argument = pass;
+    return options;
+}
+
+static struct error *after_neighbours(void *argument, const struct observer *observer) {
+    const struct shared_pass *pass = argument;
+    struct observer both = *observer;
+    both.rider = pass->of_cgroups;
+    return weigh_wall(pass->contents, pass->analysis, &both);
+}
+
+static struct error *after_cgroups(void *argument, const struct observer *observer) {
+    struct shared_pass *pass = argument;
+    struct replay *replay = pass->analysis->replays.items[0];
+    if (!states_coverage(replay).whole_cpus)
+        return weigh_wall(pass->contents, pass->analysis, observer);
+    pass->of_cgroups = observer;
+    struct account_options options = sharing_options(pass, after_neighbours);
+    return neighbours_init(&pass->contents->neighbours, replay, &options, 0,
+                           &pass->contents->account_notes);
+}
+
+static struct error *follow_switches(struct contents *contents, struct analysis *analysis) {
+    struct replay *replay = analysis->replays.items[0];
+    if (analysis->replays.count > 1 || !states_coverage(replay).cgroups ||
+        replay->history.cgroup_paths.count < 2)
+        return weigh_wall(contents, analysis, NULL);
+    struct shared_pass pass = {contents, analysis};
+    struct account_options options = sharing_options(&pass, after_cgroups);
+    return cgroup_accounts_init(&contents->cgroups, replay, &options, &contents->account_notes);
 }
 
 static struct error *contents_init(struct contents *contents, struct analysis *analysis) {
@@ -83,10 +124,7 @@ static struct error *contents_init(struct contents *contents, struct analysis *a
     if (settings->weighed == WEIGH_SAMPLES &&
         (settings->selection.events.count || !all_have_switches(analysis)))
         return NULL;
-    options.weighed = WEIGH_WALL;
-    sort_keys_add_known(&options.keys, "state");
-    RETURN_IF_ERROR(add_profiles(contents, analysis, &options));
-    return add_accounts(contents, analysis);
+    return follow_switches(contents, analysis);
 }
 
 static void write_traces(struct html_page *page, const struct analysis *analysis) {

@@ -117,7 +117,8 @@ static struct error *add_time(struct profile *profile, struct replay *replay, un
         needs,
         &analysis->settings->waits,
         options->tasks,
-        options->folds_never_ran};
+        options->folds_never_ran,
+        options->rider};
     hist_add_event(profile->hist, question.event);
     map_set(&profile->timed_events, question.event, true);
     RETURN_IF_ERROR(weigh_time(replay, &question, sink, &analysis->notes, &profile->never_ran));

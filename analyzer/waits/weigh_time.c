@@ -267,7 +267,8 @@ struct error *weigh_time(struct replay *replay, const struct time_question *ques
                                 .identify_stack = weighing.stacks ? identify_stack : NULL,
                                 .skips_waker_stacks = true,
                                 .names_wakers = question->needs & NEED_WAKER,
-                                .sampled_events = question->with_running ? &clock : NULL};
+                                .sampled_events = question->with_running ? &clock : NULL,
+                                .rider = question->rider};
     RETURN_IF_ERROR(observe_and_note(replay, &observer, &weighing.totals, notes));
     vector_for_each (backlog, &weighing.backlogs)
         settle_running(&weighing, backlog, 0);

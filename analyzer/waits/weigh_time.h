@@ -10,6 +10,7 @@
 #pragma once
 
 #include "analyzer/replay/task_filter.h"
+#include "analyzer/states/states.h"
 #include "analyzer/waits/wait_filter.h"
 
 struct time_question {
@@ -19,6 +20,7 @@ struct time_question {
     const struct wait_filter *waits;
     const struct task_filter *tasks; // Only for the notes: the sink gets all tasks.
     bool folds_never_ran;            // Gives the threads that never ran one name and no call site.
+    const struct observer *rider;    // Shares the pass. May be NULL.
 };
 
 // Adds to `never_ran` how many threads that pass the filters were folded.
