@@ -17,9 +17,9 @@ void time_table_deinit(struct time_table *table) {
 struct raw_entry *time_table_add(struct time_table *table, const struct stack_context *context,
                                  uint32_t stack, enum stack_origin origin, struct amount amount) {
     struct words key = {(const packed_u64 *)context, sizeof *context / 8};
-    struct raw_entry *entry;
-    while (!(entry = raw_table_add(&table->sums, stack, origin, key)))
+    if (!raw_table_has_room(&table->sums, 1, key.count))
         time_table_flush(table);
+    struct raw_entry *entry = raw_table_add(&table->sums, stack, origin, key);
     entry->weight += amount.weight;
     entry->samples += amount.samples;
     return entry;

@@ -157,6 +157,13 @@ static void several_traces_add_up_and_two_compare(void **state) {
                     "web;main;serve;lock 32000000 64000000\n");
 }
 
+static void more_sums_than_one_table_holds_keep_the_total(void **state) {
+    write_shop("trace.cgz", 200);
+    struct csv table = csv_parse(run_ok("cganalyze --wall --sort tid -I 1 --format csv"));
+    assert_int_equal(table.rows, 80000);
+    assert_int_equal(csv_sum(&table, "self", NULL, NULL), 200 * WALL_NS);
+}
+
 static void contradictions_are_wrong_calls(void **state) {
     static const char *const calls[][2] = {
         {"--off-cpu --wall", "do not go together"},
@@ -199,6 +206,7 @@ int main(void) {
         cmocka_unit_test(call_graphs_and_children),
         cmocka_unit_test(pprof_names_the_weight),
         cmocka_unit_test(several_traces_add_up_and_two_compare),
+        cmocka_unit_test(more_sums_than_one_table_holds_keep_the_total),
         cmocka_unit_test(contradictions_are_wrong_calls),
     };
     return RUN_TESTS(tests);
