@@ -78,10 +78,6 @@ static struct error *add_pattern(void *field, const char *text) {
     return pattern_vector_add(field, text);
 }
 
-static struct error *refuse_zero(struct error *error, const void *field) {
-    return error || *(const uint64_t *)field ? error : error_wrong_call("it must be above 0");
-}
-
 static struct error *set_interval(void *field, const char *text) {
     struct settings *settings = field;
     RETURN_IF_ERROR(

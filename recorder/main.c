@@ -1,9 +1,11 @@
+#include <fcntl.h>
 #include <inttypes.h>
 #include <signal.h>
 #include <unistd.h>
 
 #include "recorder/output/signals.h"
 #include "recorder/recording.h"
+#include "src/file.h"
 
 // For a command that was told to end: a JVM writes its perf map only then.
 #define GRACE_SECONDS 5
@@ -78,7 +80,16 @@ static int record(const struct recorder_settings *settings, char *const *argv,
     return report_failure(error, workload->status ? workload->status : STATUS_FAILED);
 }
 
+// Or the trace could take the place of a closed standard error, and get the summary.
+static void occupy_standard_descriptors(void) {
+    int fd;
+    while ((fd = open("/dev/null", O_RDONLY | O_CLOEXEC)) >= 0 && fd <= STDERR_FILENO)
+        continue;
+    close_descriptor_at(&fd);
+}
+
 int main(int argc, char **argv) {
+    occupy_standard_descriptors();
     CLEANUP(recorder_settings_deinit) struct recorder_settings settings;
     struct error *error = recorder_settings_init(&settings, argc, argv);
     if (error || settings.line.answered)

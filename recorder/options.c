@@ -53,12 +53,8 @@ static struct error *set_switches(void *field, const char *value) {
     return NULL;
 }
 
-static struct error *unless_zero(struct error *error, const void *field) {
-    return error || *(const uint64_t *)field ? error : error_wrong_call("it must be above 0");
-}
-
 static struct error *set_count(void *field, const char *value) {
-    return unless_zero(parse_number(value, INT64_MAX, field), field);
+    return refuse_zero(parse_number(value, INT64_MAX, field), field);
 }
 
 static struct error *set_frequency(void *field, const char *value) {
@@ -67,11 +63,11 @@ static struct error *set_frequency(void *field, const char *value) {
 }
 
 static struct error *set_duration(void *field, const char *value) {
-    return unless_zero(set_seconds(field, value), field);
+    return refuse_zero(set_seconds(field, value), field);
 }
 
 static struct error *set_max_size(void *field, const char *value) {
-    return unless_zero(set_size(field, value), field);
+    return refuse_zero(set_size(field, value), field);
 }
 
 static struct error *set_ring_size(void *field, const char *value) {

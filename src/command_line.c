@@ -162,3 +162,7 @@ struct error *add_ids(void *field, const char *value) {
 struct error *add_cpus(void *field, const char *value) {
     return parse_cpu_list(value, field);
 }
+
+struct error *refuse_zero(struct error *error, const void *field) {
+    return error || *(const uint64_t *)field ? error : error_wrong_call("it must be above 0");
+}

@@ -60,3 +60,6 @@ option_setter set_seconds;         // uint64_t, in nanoseconds; the unit when no
 option_setter set_milliseconds, set_microseconds;
 option_setter add_strings;       // string_vector
 option_setter add_ids, add_cpus; // u32_vector
+
+// Passes on a setter's error, or makes one if it stored 0 in its uint64_t.
+MUST_CHECK struct error *refuse_zero(struct error *error, const void *field);

@@ -70,6 +70,7 @@ static void standard_output_holds_only_the_trace(void **state) {
     assert_contains(outcome.err, "hello\n");
     assert_contains(outcome.err, " records lost; wrote ");
     assert_lacks(run("cgrec -q true").err, "wrote");
+    run_ok("cgrec -p $PPID --duration 10ms 2>&- && zstd -qt trace.cgz");
 }
 
 static void the_command_inherits_nothing_of_ours(void **state) {
