@@ -79,6 +79,8 @@ MUST_CHECK static inline bool record_split_trailer(const struct event_table *eve
     }
     if (has & PERF_SAMPLE_TIME)
         origin->time = cursor_u64(&trailer);
+    if (origin->time == UINT64_MAX) // perf's other way to say that there is none.
+        origin->time = 0;
     cursor_take(&trailer, 8 * (size_t)(!!(has & PERF_SAMPLE_ID) + !!(has & PERF_SAMPLE_STREAM_ID)));
     if (has & PERF_SAMPLE_CPU)
         origin->cpu = cursor_u32(&trailer);
@@ -89,3 +91,5 @@ MUST_CHECK static inline bool record_split_trailer(const struct event_table *eve
 uint64_t record_time(const struct event_table *events, const struct record *record);
 // How many records a LOST record stands for; 0 for any other.
 uint64_t record_lost_count(const struct record *record);
+// The same for LOST_SAMPLES, unless a filter dropped them on purpose.
+uint64_t record_lost_samples(const struct record *record);

@@ -22,9 +22,12 @@ static void decode_file_identity(const struct record *record, struct cursor *fie
 static void decode_mapping(const struct record *record, struct cursor *fields,
                            struct mapping_record *mapping) {
     uint16_t cpumode = record->misc & PERF_RECORD_MISC_CPUMODE_MASK;
-    *mapping = (struct mapping_record){.executable = !(record->misc & PERF_RECORD_MISC_MMAP_DATA),
-                                       .in_kernel = cpumode == PERF_RECORD_MISC_KERNEL ||
-                                                    cpumode == PERF_RECORD_MISC_GUEST_KERNEL};
+    // A guest's addresses are not the host's, and nothing here follows guests.
+    bool in_guest =
+        cpumode == PERF_RECORD_MISC_GUEST_KERNEL || cpumode == PERF_RECORD_MISC_GUEST_USER;
+    *mapping = (struct mapping_record){.executable = !in_guest &&
+                                                     !(record->misc & PERF_RECORD_MISC_MMAP_DATA),
+                                       .in_kernel = cpumode == PERF_RECORD_MISC_KERNEL};
     mapping->start = cursor_u64(fields);
     mapping->size = cursor_u64(fields);
     mapping->file_offset = cursor_u64(fields);

@@ -8,6 +8,23 @@ bool event_has_blocks(const struct event *event) {
            !(type & (PERF_SAMPLE_BRANCH_CALL_STACK | PERF_SAMPLE_BRANCH_NO_CYCLES));
 }
 
+void chain_from_call_branches(struct sample *sample, u64_vector *words) {
+    if (!sample->branches.count)
+        return;
+    struct words chain = sample->chain;
+    size_t kept = 0;
+    for (words->count = 0; kept < chain.count && chain.items[kept] != PERF_CONTEXT_USER; kept++)
+        vector_push(words, chain.items[kept]);
+    vector_push(words, PERF_CONTEXT_USER);
+    // Where the task was, or else the function that it called last.
+    vector_push(words, kept + 1 < chain.count ? chain.items[kept + 1] : sample->branches.items[1]);
+    for (size_t i = 0; i < sample->branches.count; i += BRANCH_WORDS) {
+        vector_push(words, PERF_CONTEXT_USER); // A call itself follows, not a return address.
+        vector_push(words, sample->branches.items[i]);
+    }
+    sample->chain = (struct words){words->items, words->count};
+}
+
 bool replay_weighs_event(const struct replay *replay, bool (*test)(const struct event *)) {
     AUTO_VECTOR u32_vector names = {0};
     error_destroy(choose_events(replay, &names));

@@ -19,6 +19,14 @@ static inline bool event_has_branches(const struct event *event) {
 
 // Whether it records every taken branch, and may have their cycles.
 bool event_has_blocks(const struct event *event);
+// Its branches are the calls that have not returned, as under `perf record --call-graph lbr`.
+static inline bool event_has_call_branches(const struct event *event) {
+    return event_has_branches(event) &&
+           event->attr.branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK;
+}
+
+// Replaces the user frames of such a sample's chain with those calls. `words` then holds the chain.
+void chain_from_call_branches(struct sample *sample, u64_vector *words);
 // Whether some event that the replay weighs passes the test.
 bool replay_weighs_event(const struct replay *replay, bool (*test)(const struct event *));
 

@@ -14,6 +14,7 @@ void census_deinit(struct census *census) {
 void census_merge(struct census *census, const struct census *part) {
     census->records += part->records;
     census->lost += part->lost;
+    census->lost_samples += part->lost_samples;
     census->throttles += part->throttles;
     census->switches += part->switches;
     census->first_sample_time = min_u64(census->first_sample_time, part->first_sample_time);
@@ -24,7 +25,8 @@ void census_merge(struct census *census, const struct census *part) {
 
 uint64_t census_lost(const struct census *census, const struct replay *replay) {
     const struct fact *total = trace_fact(replay->trace, FACT_LOST);
-    return max_u64(total ? total->lost.records : 0, census->lost + replay->history.lost_records);
+    return max_u64(total ? total->lost.records : census->lost_samples,
+                   census->lost + replay->history.lost_records);
 }
 
 struct time_span census_span(const struct census *census, struct replay *replay) {

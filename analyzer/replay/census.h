@@ -6,6 +6,7 @@
 struct census {
     uint64_t records;
     uint64_t lost;
+    uint64_t lost_samples; // By a PMU driver; or all losses once more, as perf sums them up.
     uint64_t throttles;
     uint64_t switches; // Switch records, in and out.
     uint64_t first_sample_time;
@@ -25,6 +26,8 @@ static inline void census_count_record(struct census *census, const struct recor
     census->throttles += record->type == PERF_RECORD_THROTTLE;
     if (record->type == PERF_RECORD_LOST)
         census->lost += record_lost_count(record);
+    else if (record->type == PERF_RECORD_LOST_SAMPLES)
+        census->lost_samples += record_lost_samples(record);
 }
 
 static inline void census_count_sample(struct census *census, uint32_t event, uint64_t time) {

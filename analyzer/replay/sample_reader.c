@@ -1,5 +1,6 @@
 #include "analyzer/replay/sample_reader.h"
 
+#include "analyzer/replay/branches.h"
 #include "analyzer/replay/counter_starts.h"
 #include "analyzer/replay/deferred.h"
 #include "analyzer/replay/event_choice.h"
@@ -7,6 +8,7 @@
 struct worker_state {
     struct chunk_reader chunks;
     struct deferred_chains deferred;
+    u64_vector calls;
     struct census census;
     char keeps_cache_lines_apart[64];
 };
@@ -62,6 +64,7 @@ void sample_reader_destroy(struct sample_reader *reader) {
     for (unsigned i = 0; i < reader->replay->workers->count; i++) {
         chunk_reader_deinit(&reader->workers[i].chunks);
         deferred_chains_deinit(&reader->workers[i].deferred);
+        vector_deinit(&reader->workers[i].calls);
         census_deinit(&reader->workers[i].census);
     }
     late_chains_destroy(reader->late_chains);
@@ -145,6 +148,8 @@ void sample_reader_read(struct sample_reader *reader, size_t chunk, unsigned wor
                 continue;
             }
             deferred_chains_join(&state->deferred, &sample);
+            if (event_has_call_branches(sample.origin.event))
+                chain_from_call_branches(&sample, &state->calls);
         }
         if (has_counters)
             visit_counters(reader, chunk, &sample, visit, argument);

@@ -5,10 +5,11 @@
 
 // A sanitizer reserves far more than any cap.
 #if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
-#define CAPPED "cganalyze -j 2"
+#define CAP(megabytes) ""
 #else
-#define CAPPED "ulimit -d 524288; cganalyze -j 2"
+#define CAP(megabytes) "ulimit -s 8192 -d $((" #megabytes " * 1024)); "
 #endif
+#define CAPPED CAP(512) "cganalyze -j 2"
 
 #define DEEPEST_CHAIN 8180
 
@@ -136,6 +137,24 @@ static void the_deepest_stacks_are_reported(void **state) {
                         "2045 8180\n");
 }
 
+// No two stacks are the same, and together they take 80 MB.
+static void children_need_no_memory_for_stacks(void **state) {
+    struct synthetic *trace = begin_trace();
+    synthetic_functions(trace, 1, (const char *[]){"left", "right", NULL});
+    uint64_t chain[100], random = 0;
+    for (size_t i = 0; i < 100000; i++) {
+        uint64_t turns = random_below(&random, UINT64_MAX);
+        for (size_t depth = 0; depth < ARRAY_SIZE(chain); depth++)
+            chain[depth] = SYNTHETIC_FUNCTION(turns >> depth % 64 & 1);
+        synthetic_sample(
+            trace, (struct synthetic_sample){
+                       .pid = 1, .ip = chain[0], .period = 1, .chain = {chain, ARRAY_SIZE(chain)}});
+    }
+    synthetic_finish(trace);
+    struct csv rows = csv_parse(run_ok(CAP(32) "cganalyze -j 1 --children --format csv"));
+    assert_int_equal(csv_sum(&rows, "children", "symbol", "left"), 100000);
+}
+
 static uint64_t total(const char *call, const char *column) {
     struct csv csv = csv_parse(run_ok(CAPPED " %s --format csv", call));
     return csv_sum(&csv, column, NULL, NULL);
@@ -166,6 +185,7 @@ int main(void) {
         cmocka_unit_test(one_stored_file_cannot_be_used_without_end),
         cmocka_unit_test(records_cannot_wait_for_their_turn_without_end),
         cmocka_unit_test(the_deepest_stacks_are_reported),
+        cmocka_unit_test(children_need_no_memory_for_stacks),
         cmocka_unit_test(a_large_host_adds_up),
     };
     return RUN_TESTS(tests);

@@ -194,6 +194,49 @@ static void lost_records_are_counted_and_noted(void **state) {
     assert_contains(run("cganalyze").err, "30 records (90.9%) were lost; record with larger rings");
 }
 
+static uint64_t lost_with_totals(uint64_t reported, uint64_t summed) {
+    struct synthetic *trace = begin_trace();
+    struct synthetic_sample origin = {.time = 200};
+    uint64_t lost[] = {1, reported, summed, 1000};
+    const uint8_t *bytes = (const uint8_t *)lost;
+    synthetic_record(trace, PERF_RECORD_LOST, 0, (struct span){bytes, 16}, origin);
+    synthetic_record(trace, PERF_RECORD_LOST_SAMPLES, 0, (struct span){bytes + 16, 8}, origin);
+    synthetic_record(trace, PERF_RECORD_LOST_SAMPLES, 1 << 15, (struct span){bytes + 24, 8},
+                     origin);
+    synthetic_finish(trace);
+    struct csv info = csv_parse(run_ok("cganalyze info --format csv"));
+    return csv_sum(&info, "value", "key", "lost");
+}
+
+static void perfs_sum_of_losses_is_not_added_to_them(void **state) {
+    assert_int_equal(lost_with_totals(30, 30), 30);
+    assert_int_equal(lost_with_totals(30, 35), 35);
+    assert_int_equal(lost_with_totals(0, 2), 2);
+}
+
+static void a_branch_stack_of_calls_gives_the_callers(void **state) {
+    struct synthetic *trace = synthetic_create("trace.cgz");
+    struct perf_event_attr attr = {
+        .sample_period = 1,
+        .sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_BRANCH_STACK,
+        .branch_sample_type = PERF_SAMPLE_BRANCH_USER | PERF_SAMPLE_BRANCH_CALL_STACK};
+    synthetic_event(trace, "cycles", attr, EVENT_PROFILED);
+    synthetic_comm(trace, 0, 7, 7, "app");
+    synthetic_functions(trace, 7, (const char *[]){"main", "outer", "leaf", "stale", NULL});
+    // The call in `outer` is its first instruction.
+    struct synthetic_sample sample = {.pid = 7,
+                                      .ip = F(2),
+                                      .chain = WORDS(PERF_CONTEXT_USER, F(2), F(3)),
+                                      .branches = WORDS(F(1) - 0x10, F(2), 0, F(0), F(1), 0)};
+    synthetic_sample(trace, sample);
+    sample.ip = KERNEL;
+    sample.chain = WORDS(PERF_CONTEXT_KERNEL, KERNEL);
+    synthetic_sample(trace, sample);
+    synthetic_finish(trace);
+    assert_string_equal(run_ok("cganalyze --format folded"),
+                        "app;main;outer;leaf 1\napp;main;outer;leaf;[unknown] 1\n");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(names_and_mappings_hold_for_their_own_time),
@@ -203,6 +246,8 @@ int main(void) {
         cmocka_unit_test(a_leader_weighs_what_each_counter_gained_across_chunks),
         cmocka_unit_test(deferred_frames_find_their_samples_on_any_cpu),
         cmocka_unit_test(lost_records_are_counted_and_noted),
+        cmocka_unit_test(perfs_sum_of_losses_is_not_added_to_them),
+        cmocka_unit_test(a_branch_stack_of_calls_gives_the_callers),
     };
     return RUN_TESTS(tests);
 }
