@@ -151,7 +151,8 @@ struct error *observe_states(struct replay *replay, const struct observer *obser
     machine_init(&machine, replay, &all);
     RETURN_IF_ERROR(check_coverage(&machine));
     // A perf.data has no symbols to show whether there can be marks.
-    bool finds_marks = machine.quotas.marked || !trace_fact(replay->trace, FACT_START);
+    bool finds_marks = !observer->skips_throttle_marks &&
+                       (machine.quotas.marked || !trace_fact(replay->trace, FACT_START));
     struct pass pass = {&machine, decoder_create(replay, &machine.roles, &all, finds_marks)};
     struct error *error =
         run_ordered_pass(replay->trace, replay->workers,

@@ -116,6 +116,7 @@ struct observer {
     // chain. The sample is whole: it has its tail, its CPU and its deferred frames. 0 is no stack.
     uint32_t (*identify_stack)(void *argument, unsigned worker, const struct sample *sample);
     bool skips_waker_stacks;
+    bool skips_throttle_marks; // For one that need not tell throttled from runnable.
     bool names_wakers; // Also those outside the target, as far as they were ever woken themselves.
     // By event, not 0 for those whose samples split running intervals, and get stacks. May be NULL.
     const u32_vector *sampled_events;

@@ -103,7 +103,9 @@ void note_flaws(const struct hist *hist, struct analysis *analysis) {
     }
     note_unnamed(flaws, notes);
     note_truncated(flaws, analysis);
-    if (needs & NEED_SYMBOLS && matters(flaws, flaws->astray))
+    // Waits have a note of their own about frame pointers.
+    if (needs & NEED_SYMBOLS && hist->options.weighed != WEIGH_OFF_CPU &&
+        matters(flaws, flaws->astray))
         notes_add(notes,
                   "%.1f%% of the weight has [unknown] callers, the mark of code without frame "
                   "pointers; record with --call-graph dwarf",

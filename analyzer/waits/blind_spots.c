@@ -46,8 +46,8 @@ struct error *observe_and_note(struct replay *replay, const struct observer *obs
     note_missing_events(replay, observer->identify_stack, notes);
     uint64_t all = time_totals_sum(totals);
     if (totals->ns[STATE_UNKNOWN] > all / 100)
-        notes_add(notes, "%s: %.1f%% of the threads' time is unknown, and counts as no wait: %s",
-                  replay->trace->path, 100.0 * (double)totals->ns[STATE_UNKNOWN] / (double)all,
+        notes_add(notes, "%s: %.3f s of the threads' time is unknown, and counts as no wait: %s",
+                  replay->trace->path, (double)totals->ns[STATE_UNKNOWN] / NS_PER_SECOND,
                   census_lost(&census, replay)
                       ? "their records were lost"
                       : "they were on CPUs or in cgroups that were not recorded, or not yet seen");

@@ -35,6 +35,7 @@ struct weighing {
     VECTOR(struct backlog) backlogs; // By actor.
     name_id state_names[STATE_COUNT];
     name_id never_ran_name;
+    bool needs_intervals; // Otherwise the sums of each wait tell enough.
     uint64_t start_time;
     uint64_t slice_ns; // 0 unless time is a key.
     struct time_totals totals;
@@ -151,12 +152,16 @@ static void see_interval(void *argument, const struct interval *interval) {
     }
 }
 
+static enum stack_origin origin_of(const struct wait *wait) {
+    return wait->switched_out ? FROM_SWITCH : FROM_PROC;
+}
+
 // The wait counts once in each context that it touches.
 static void add_waiting(struct weighing *weighing, const struct wait *wait, unsigned states,
                         struct stack_context *context) {
     struct backlog *backlog = backlog_of(weighing, wait->actor);
     uint32_t stack = weighing->stacks ? stack_store_add_wait(weighing->stacks, wait) : 0;
-    enum stack_origin origin = wait->switched_out ? FROM_SWITCH : FROM_PROC;
+    enum stack_origin origin = origin_of(wait);
     struct raw_entry *entry = NULL;
     vector_for_each (stretch, &backlog->waiting) {
         while (states >> stretch->state & 1 && stretch->span.from < stretch->span.to) {
@@ -171,25 +176,52 @@ static void add_waiting(struct weighing *weighing, const struct wait *wait, unsi
                                        (struct amount){ns, 1});
         }
     }
+    backlog->waiting.count = 0;
+}
+
+static void add_sums(struct weighing *weighing, const struct wait *wait, unsigned states,
+                     struct stack_context *context) {
+    uint32_t stack = weighing->stacks ? stack_store_add_wait(weighing->stacks, wait) : 0;
+    bool by_state = weighing->question->needs & NEED_STATE;
+    uint64_t ns = 0;
+    for (enum thread_state state = STATE_RUNNABLE; state < STATE_UNKNOWN; state++) {
+        ns += states >> state & 1 ? wait->ns[state] : 0;
+        if (ns && (by_state || state + 1 == STATE_UNKNOWN)) {
+            context->state = by_state ? weighing->state_names[state] : 0;
+            time_table_add(&weighing->table, context, stack, origin_of(wait),
+                           (struct amount){ns, 1});
+            ns = 0;
+        }
+    }
+}
+
+static uint64_t picked_ns(const struct wait *wait, unsigned states) {
+    uint64_t ns = 0;
+    for (enum thread_state state = STATE_RUNNABLE; state < STATE_UNKNOWN; state++)
+        ns += states >> state & 1 ? wait->ns[state] : 0;
+    return ns;
 }
 
 static void see_wait(void *argument, const struct wait *wait) {
     struct weighing *weighing = argument;
     const struct time_question *question = weighing->question;
-    struct backlog *backlog = backlog_of(weighing, wait->actor);
     const struct character *character = cast_find(&weighing->cast, wait->actor);
     struct stack_context context = context_of(weighing, character);
     unsigned states = wait_filter_pick(question->waits, wait);
     if (question->folds_never_ran && wait->began_before && wait->outlasts && wait->voluntary) {
-        weighing->never_ran += character->passes && backlog->waiting.count &&
-                               states >> backlog->waiting.items[0].state & 1;
+        weighing->never_ran += character->passes && picked_ns(wait, states);
         context.comm = weighing->never_ran_name;
         context.syscall = context.caller = NAME_NO_GROUP;
     }
     if (question->needs & NEED_WAKER)
         context.waker = cast_name_waker(&weighing->cast, wait);
-    add_waiting(weighing, wait, states, &context);
-    backlog->waiting.count = 0;
+    if (weighing->needs_intervals) {
+        add_waiting(weighing, wait, states, &context);
+        return;
+    }
+    add_sums(weighing, wait, states, &context);
+    for (size_t state = 0; character->passes && state < STATE_COUNT; state++)
+        weighing->totals.ns[state] += wait->ns[state];
 }
 
 static uint32_t identify_stack(void *argument, unsigned worker, const struct sample *sample) {
@@ -202,6 +234,8 @@ static void weighing_init(struct weighing *weighing, struct replay *replay,
         .question = question,
         .stacks = question->needs & NEED_LEAF ? stack_store_create(replay, question->needs) : NULL,
         .never_ran_name = catalog_add_name(replay->catalog, "[never ran]"),
+        .needs_intervals = question->with_running || question->needs & (NEED_CPU | NEED_TIME) ||
+                           counts_state(question, STATE_UNKNOWN),
         .start_time = replay_span(replay).from,
         .slice_ns = question->needs & NEED_TIME ? replay->selection->time_slice_ns : 0};
     cast_init(&weighing->cast, replay, question->tasks);
@@ -251,6 +285,10 @@ static void note_missing_callers(const struct replay *replay, const struct time_
                   100.0 * (double)table->callerless_ns / (double)table->all_ns);
 }
 
+static bool tells_states(const struct time_question *question) {
+    return question->needs & NEED_STATE || question->waits->states || question->rider;
+}
+
 struct error *weigh_time(struct replay *replay, const struct time_question *question,
                          struct stack_sink sink, struct notes *notes, uint64_t *never_ran) {
     RETURN_IF_ERROR(wait_filter_check(question->waits, replay));
@@ -262,10 +300,11 @@ struct error *weigh_time(struct replay *replay, const struct time_question *ques
     // A wait is cut at every slice of time, so their number must have a limit.
     RETURN_IF_ERROR(periods_init(&(struct periods){0}, states_span(replay), weighing.slice_ns));
     struct observer observer = {.argument = &weighing,
-                                .interval = see_interval,
+                                .interval = weighing.needs_intervals ? see_interval : NULL,
                                 .wait = see_wait,
                                 .identify_stack = weighing.stacks ? identify_stack : NULL,
                                 .skips_waker_stacks = true,
+                                .skips_throttle_marks = !tells_states(question),
                                 .names_wakers = question->needs & NEED_WAKER,
                                 .sampled_events = question->with_running ? &clock : NULL,
                                 .rider = question->rider};
