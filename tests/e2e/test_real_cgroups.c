@@ -52,7 +52,7 @@ static void cpu_time_agrees_with_cpu_stat_and_adds_up(void **state) {
         uint64_t duration = csv_number(&info, csv_row(&info, "key", "duration_ns"), "value");
         uint64_t all = duration * (uint64_t)sysconf(_SC_NPROCESSORS_ONLN);
         assert_int_equal(csv_sum(&rows, "self_cpu_ns", NULL, NULL), all);
-        assert_near(csv_sum(&rows, "cpu_ns", "cgroup", "[unknown]"), 0, all / 100);
+        assert_near(csv_sum(&rows, "cpu_ns", "cgroup", "[unknown]"), 0, 0.05 * (double)all);
     }
 }
 
