@@ -72,18 +72,16 @@ MUST_CHECK static inline bool record_split_trailer(const struct event_table *eve
     if (size > body.size)
         return false;
     fields->left -= size;
-    struct cursor trailer = cursor_over((struct span){body.bytes + fields->left, size});
+    const packed_u64 *word = (const packed_u64 *)(body.bytes + fields->left);
     if (has & PERF_SAMPLE_TID) {
-        origin->pid = cursor_u32(&trailer);
-        origin->tid = cursor_u32(&trailer);
+        origin->pid = ((const packed_u32 *)word)[0];
+        origin->tid = ((const packed_u32 *)word++)[1];
     }
     if (has & PERF_SAMPLE_TIME)
-        origin->time = cursor_u64(&trailer);
-    if (origin->time == UINT64_MAX) // perf's other way to say that there is none.
-        origin->time = 0;
-    cursor_take(&trailer, 8 * (size_t)(!!(has & PERF_SAMPLE_ID) + !!(has & PERF_SAMPLE_STREAM_ID)));
+        origin->time = *word++;
     if (has & PERF_SAMPLE_CPU)
-        origin->cpu = cursor_u32(&trailer);
+        origin->cpu = *(const packed_u32 *)(word + !!(has & PERF_SAMPLE_ID) +
+                                            !!(has & PERF_SAMPLE_STREAM_ID));
     return true;
 }
 

@@ -36,6 +36,10 @@ static inline void ledger_spread(struct ledger *ledger, uint32_t group, size_t f
                                  struct time_span span, uint64_t amount) {
     const struct periods *periods = &ledger->result->periods;
     size_t first = period_of(periods, span.from), last = period_of(periods, span.to);
+    if (first == last) {
+        ledger_figures(ledger, first, group)[figure] += amount;
+        return;
+    }
     for (size_t i = first; i <= last; i++)
         ledger_figures(ledger, i, group)[figure] += period_share(periods, i, span, amount);
 }

@@ -6,8 +6,11 @@
 #include "analyzer/accounts/caveats.h"
 #include "analyzer/accounts/tenancy.h"
 #include "analyzer/states/actor_filter.h"
+#include "src/parse.h"
 
-#define REMEMBERED_TURNS 32768
+// They bound the memory, which the CPUs share.
+#define REMEMBERED_TURNS (1 << 20)
+#define FEWEST_REMEMBERED_TURNS (1 << 13)
 
 struct claim {
     struct time_span span;
@@ -44,6 +47,7 @@ struct inquiry {
     VECTOR(struct identity) identities; // By actor.
     VECTOR(struct queue *) queues;      // By CPU, plus one: the first is for NO_ID.
     tenant_share_vector shares;
+    size_t turns_per_cpu;
 };
 
 static struct suspect faceless(const struct inquiry *inquiry, enum culprit_kind kind,
@@ -167,7 +171,7 @@ static void on_interval(void *argument, const struct interval *interval) {
 static void remember_slice(struct inquiry *inquiry, struct queue *queue,
                            const struct slice *slice) {
     tenancy_add(&queue->tenancy, suspect_of(inquiry, queue, slice->holder), slice->span);
-    if (queue->tenancy.turns == REMEMBERED_TURNS) {
+    if (queue->tenancy.turns == inquiry->turns_per_cpu) {
         settle_open_claims(inquiry, queue);
         tenancy_forget(&queue->tenancy);
     }
@@ -220,6 +224,12 @@ static struct error *inquire(struct inquiry *inquiry, struct replay *replay, str
     return error;
 }
 
+static size_t count_cpus(const struct trace *trace) {
+    AUTO_VECTOR u32_vector cpus = {0};
+    error_destroy(parse_cpu_list(trace_property(trace, "cpus"), &cpus));
+    return cpus.count ? cpus.count : MAX_CPUS;
+}
+
 struct error *neighbours_init(struct neighbours *neighbours, struct replay *replay,
                               const struct account_options *options, unsigned needs,
                               struct notes *notes) {
@@ -235,6 +245,8 @@ struct error *neighbours_init(struct neighbours *neighbours, struct replay *repl
                   replay->trace->path);
     RETURN_IF_ERROR(periods_init(&neighbours->periods, states_span(replay), options->interval_ns));
     struct inquiry inquiry = {options, needs, &neighbours->periods};
+    inquiry.turns_per_cpu =
+        max_u64(REMEMBERED_TURNS / count_cpus(replay->trace), FEWEST_REMEMBERED_TURNS);
     actor_filter_init(&inquiry.filter, options->tasks, replay);
     blame_init(&inquiry.blame, &replay->history, options->grouping);
     struct error *error = inquire(&inquiry, replay, notes);

@@ -30,7 +30,7 @@ struct quota {
     const struct fact *last_stat;
 
     VECTOR(struct seat) seats;
-    struct map seat_places; // The index, plus one.
+    u32_vector seat_places; // By number: the index, plus one.
     uint64_t stalled_seats;
     uint64_t stall_starts; // The sum of their `stalled_since`.
     uint64_t last_stall;

@@ -73,7 +73,7 @@ void quotas_deinit(struct quotas *quotas) {
         vector_for_each (seat, &quota->seats)
             vector_deinit(&seat->stalls);
         vector_deinit(&quota->seats);
-        map_deinit(&quota->seat_places);
+        vector_deinit(&quota->seat_places);
         vector_deinit(&quota->periods);
         vector_deinit(&quota->readings);
         free(quota);

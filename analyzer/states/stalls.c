@@ -3,12 +3,14 @@
 
 #define KEPT_STALLS 64
 
-static struct seat *seat_of(struct quota *quota, uint32_t number) {
-    if (!map_get(&quota->seat_places, number)) {
+static inline struct seat *seat_of(struct quota *quota, uint32_t number) {
+    vector_cover(&quota->seat_places, number);
+    uint32_t *place = &quota->seat_places.items[number];
+    if (!*place) {
         vector_push(&quota->seats, (struct seat){0});
-        map_set(&quota->seat_places, number, quota->seats.count);
+        *place = (uint32_t)quota->seats.count;
     }
-    return &quota->seats.items[map_get(&quota->seat_places, number) - 1];
+    return &quota->seats.items[*place - 1];
 }
 
 static void set_stall(struct quota *quota, struct seat *seat, uint64_t since) {

@@ -141,6 +141,8 @@ static void a_thread_that_is_pulled_away_waited_for_the_cpu_it_left(void **state
 
 static void a_wait_that_outlasts_many_switches_is_still_exact(void **state) {
     struct schedule *schedule = begin_shop(1001);
+    // The more CPUs there are, the less is remembered of each.
+    synthetic_property(schedule_trace(schedule), "cpus", "0-255");
     wake_and_run(schedule, 0, 0, WEB);
     schedule_wake(schedule, 0, 1, NULL, DB);
     wake_and_run(schedule, 0, 1, HOG);
