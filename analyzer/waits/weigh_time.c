@@ -213,15 +213,12 @@ static void see_wait(void *argument, const struct wait *wait) {
         context.comm = weighing->never_ran_name;
         context.syscall = context.caller = NAME_NO_GROUP;
     }
+    if (character->passes && !weighing->needs_intervals)
+        for (size_t state = 0; state < STATE_COUNT; state++)
+            weighing->totals.ns[state] += wait->ns[state];
     if (question->needs & NEED_WAKER)
         context.waker = cast_name_waker(&weighing->cast, wait);
-    if (weighing->needs_intervals) {
-        add_waiting(weighing, wait, states, &context);
-        return;
-    }
-    add_sums(weighing, wait, states, &context);
-    for (size_t state = 0; character->passes && state < STATE_COUNT; state++)
-        weighing->totals.ns[state] += wait->ns[state];
+    (weighing->needs_intervals ? add_waiting : add_sums)(weighing, wait, states, &context);
 }
 
 static uint32_t identify_stack(void *argument, unsigned worker, const struct sample *sample) {
