@@ -40,6 +40,8 @@ static struct error *add_profiles(struct contents *contents, struct analysis *an
     notes_swap(&notes, &analysis->notes);
     if (was_asked_for)
         notes_add_all(&analysis->notes, &notes);
+    if (!profile->hist->tables.count) // The page still needs one, to show why it is empty.
+        hist_add_event(profile->hist, NAME_UNKNOWN);
     vector_for_each (table, &profile->hist->tables) {
         vector_push(&contents->profiles,
                     (struct html_profile){

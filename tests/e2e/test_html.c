@@ -131,6 +131,14 @@ static void a_stack_taller_than_any_canvas_is_drawn_at_both_ends(void **state) {
                         "245,126,230,255 245,126,230,255\nin the 5 ns that pass through bottom\n");
 }
 
+static void a_trace_without_sampled_events_gives_an_empty_page(void **state) {
+    struct synthetic *trace = synthetic_create("trace.cgz");
+    struct perf_event_attr dummy = {.type = PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_DUMMY};
+    synthetic_event(trace, "dummy", dummy, 0);
+    synthetic_finish(trace);
+    assert_contains(browse("", "await print('#notes');"), "nothing to weigh");
+}
+
 static void a_damaged_trace_says_so_on_the_page(void **state) {
     write_stacks("trace.cgz", service);
     run_ok("truncate -s -9 trace.cgz");
@@ -160,6 +168,7 @@ int main(void) {
         cmocka_unit_test(options_shape_the_graph_as_they_do_folded_lines),
         cmocka_unit_test(each_event_is_a_position_of_the_switch),
         cmocka_unit_test(a_stack_taller_than_any_canvas_is_drawn_at_both_ends),
+        cmocka_unit_test(a_trace_without_sampled_events_gives_an_empty_page),
         cmocka_unit_test(a_damaged_trace_says_so_on_the_page),
         cmocka_unit_test(a_large_page_is_the_same_for_any_number_of_workers),
     };

@@ -62,12 +62,29 @@ static void a_busy_host_has_the_totals_of_the_report_for_any_number_of_workers(v
                         expected);
 }
 
+// The accounts share the page's one pass, which must not change them.
+static void a_busy_host_has_the_accounts_of_the_views(void **state) {
+    struct host_shape shape = {8, 400, 200, {3, 100, 50}, .turns = 1000, .turns_per_flush = 100};
+    write_host("trace.cgz", &shape);
+    struct csv cgroups = csv_parse(run_ok("cganalyze cgroups --format csv"));
+    struct csv neighbours = csv_parse(run_ok("cganalyze neighbours --format csv"));
+    assert_string_equal(
+        browse("", "console.log(await evaluate('{ const [[top]] = readSections(`cgroups`);"
+                   "const [[worst]] = readSections(`neighbours`);"
+                   "const rows = document.querySelectorAll(`#cgroups tbody tr`).length;"
+                   "return [top.cpu, top.runnable, top.throttled, worst.wait, rows].join(); }'));"),
+        arena_format(test_arena(), "%s,%s,%s,%s,30\n", csv_text(&cgroups, 0, "cpu_ns"),
+                     csv_text(&cgroups, 0, "runnable_ns"), csv_text(&cgroups, 0, "throttled_ns"),
+                     csv_text(&neighbours, 0, "wait_ns")));
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_switch_weighs_samples_waits_or_both),
         cmocka_unit_test(it_opens_at_the_weight_that_was_asked_for),
         cmocka_unit_test(cgroups_are_a_tree_and_neighbours_are_named),
         cmocka_unit_test(a_busy_host_has_the_totals_of_the_report_for_any_number_of_workers),
+        cmocka_unit_test(a_busy_host_has_the_accounts_of_the_views),
     };
     return RUN_TESTS(tests);
 }

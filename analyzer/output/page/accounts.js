@@ -1,7 +1,8 @@
 // The cgroup tree and the neighbours.
 
-// The tree opens as many levels as fit in so many rows.
-const FIRST_TREE_ROWS = 30;
+// The tree opens as many levels as fit in the most rows, and more if that leaves too few.
+const MOST_TREE_ROWS = 30;
+const FEWEST_TREE_ROWS = 5;
 
 /** @param {number} nanoseconds */
 function durationOrDash(nanoseconds) {
@@ -18,9 +19,10 @@ class CgroupTree {
     this.duration = duration;
     this.parents = new Set(rows.filter((row, i) => rows[i + 1] && rows[i + 1].depth > row.depth));
     const depths = rows.map((row) => row.depth).sort((a, b) => a - b);
-    const firstHidden = rows.length > FIRST_TREE_ROWS ? depths[FIRST_TREE_ROWS] : Infinity;
-    this.closed = new Set(rows.filter((row) => row.depth + 1 >= Math.max(firstHidden, 2)));
-    byId("cgroups").dataset.limit = String(FIRST_TREE_ROWS);
+    const levels = rows.length > MOST_TREE_ROWS
+      ? Math.max(depths[MOST_TREE_ROWS], depths[FEWEST_TREE_ROWS] + 1) : Infinity;
+    this.closed = new Set(rows.filter((row) => row.depth + 1 >= levels));
+    byId("cgroups").dataset.limit = String(MOST_TREE_ROWS);
   }
 
   visibleRows() {
