@@ -41,7 +41,7 @@ static void on_slice(void *argument, const struct slice *slice) {
 static void on_interval(void *argument, const struct interval *interval) {
     struct accountant *accountant = argument;
     if (interval->state == STATE_RUNNING || interval->state == STATE_UNKNOWN ||
-        is_yet_unplaced(interval->actor) || !actor_passes(&accountant->filter, interval->actor))
+        is_yet_unplaced(&accountant->ledger.groups, interval->actor) || !actor_passes(&accountant->filter, interval->actor))
         return;
     charge_time(&accountant->ledger, group_of(&accountant->ledger.groups, interval->actor),
                 interval->state == STATE_RUNNABLE    ? FIGURE_RUNNABLE_NS
@@ -104,6 +104,7 @@ struct error *cgroup_accounts_init(struct cgroup_accounts *accounts, struct repl
     *accounts = (struct cgroup_accounts){.counter_count = coverage.counter_count};
     for (size_t i = 0; i < coverage.counter_count; i++)
         accounts->counters[i] = &replay->trace->events.list.items[coverage.counters[i]];
+    accounts->knows_cgroup_switches = coverage.cgroup_switches;
     accounts->multiplexed = coverage.counters_at_switches && totals_show_multiplexing(replay);
     struct time_span span = states_span(replay);
     RETURN_IF_ERROR(periods_init(&accounts->periods, span, options->interval_ns));

@@ -35,6 +35,7 @@ struct cgroup_accounts {
     uint32_t cpus;       // 0 unless whole CPUs were recorded.
     uint64_t idle_ns;    // These two are of all those CPUs, whatever the task filter says.
     uint64_t unknown_ns; // Records were lost.
+    bool knows_cgroup_switches;
     bool multiplexed;
     uint32_t counter_count;
     const struct event *counters[MAX_COUNTERS];

@@ -152,7 +152,7 @@ static void plan_switches(struct counting *counting, const struct states_coverag
     struct event_counts *counts = counting->counts;
     add_event(counts, "task-clock", FROM_SWITCHES, UNIT_NS);
     add_event(counts, "context-switches", FROM_SWITCHES, UNIT_EVENTS);
-    add_event(counts, "cgroup-switches", coverage->cgroups ? FROM_SWITCHES : UNAVAILABLE,
+    add_event(counts, "cgroup-switches", coverage->cgroup_switches ? FROM_SWITCHES : UNAVAILABLE,
               UNIT_EVENTS);
     add_event(counts, "cpu-migrations", FROM_SWITCHES, UNIT_EVENTS);
     for (size_t i = 0; coverage->counters_at_switches && i < coverage->counter_count; i++) {

@@ -76,7 +76,7 @@ static inline bool gains_need_no_owner(const struct counter_gains *gains) {
     return gains->multiplexed && gains->owner->kind == ACTOR_UNKNOWN;
 }
 
-// A task outside the PID namespace shows its cgroup only once it has run.
-static inline bool is_yet_unplaced(const struct actor *actor) {
-    return actor->kind == ACTOR_OUTSIDER && !actor->cgroup;
+// A task that /proc did not list shows its cgroup only once it has run. Its waits count from then.
+static inline bool is_yet_unplaced(const struct groups *groups, const struct actor *actor) {
+    return !actor->cgroup && groups->history->cgroup_paths.count;
 }

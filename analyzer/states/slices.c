@@ -18,7 +18,7 @@ static void derive_cgroup_switch(const struct machine *machine, struct lane *lan
     uint64_t from = lane->previous_holder.cgroup;
     uint64_t to = next->holder->cgroup;
     // Events on cgroups leave out exactly the tasks of other cgroups.
-    bool on_cgroups = !machine->roles.per_task && !machine->roles.coverage.whole_cpus;
+    bool on_cgroups = !machine->roles.coverage.whole_cpus;
     lane->previous.cgroup_switched =
         lane->previous.switched && from && (to ? from != to : on_cgroups);
     machine_flush_slices(machine, lane);
@@ -35,7 +35,7 @@ static void report_slice(struct machine *machine, struct lane *lane, const struc
     slice.switched = flags & HAS_OUT && machine_counts(machine, span.to);
     slice.preempted = slice.switched && flags & IS_PREEMPTED;
     slice.cgroup_switched = slice.switched && flags & IS_CGROUP_SWITCH;
-    if (machine->roles.coverage.cgroups && !machine->roles.cgroup_switches)
+    if (machine->roles.coverage.cgroup_switches && !machine->roles.cgroup_switches)
         derive_cgroup_switch(machine, lane, &slice);
     else
         tell_slice(machine, &slice);

@@ -34,6 +34,8 @@ static void write_header(struct output *output, const struct sheet *sheet) {
                 accounts->cpus ? cpus : "");
     output_line(output, "# %sWaits are summed over threads.",
                 sheet->options.grouping == BY_CGROUP ? "A row includes those below it. " : "");
+    if (!accounts->cpus)
+        output_line(output, "# Only the recorded tasks count; cgrec -a records all.");
     if (hierarchy_is_empty(sheet->replay))
         output_line(output, "# The perf_event hierarchy is empty, so / stands for every task.");
     if (accounts->multiplexed)
@@ -105,7 +107,10 @@ static void add_row(struct table *table, struct sheet *sheet, const struct cgrou
     table_number(table, figures[FIGURE_RUNNABLE_NS]);
     table_number(table, figures[FIGURE_THROTTLED_NS]);
     table_number(table, figures[FIGURE_CONTEXT_SWITCHES]);
-    table_number(table, figures[FIGURE_CGROUP_SWITCHES]);
+    if (sheet->accounts->knows_cgroup_switches)
+        table_number(table, figures[FIGURE_CGROUP_SWITCHES]);
+    else
+        table_blank(table);
     add_counter_cells(table, sheet, figures);
     table_number(table, figures[FIGURE_BLOCKED_NS]);
     table_text(table, catalog_name(catalog, row->group.names.container));

@@ -225,6 +225,7 @@ static void an_empty_hierarchy_is_called_one(void **state) {
 
 static void wrong_calls_get_one_line(void **state) {
     schedule_finish(schedule_create("trace.cgz", (struct schedule_host){SCHEDULE_TASKS, 100}));
+    assert_lacks(run_ok("cganalyze stat"), "cgroup-switches");
     struct outcome outcome = run("cganalyze neighbours");
     assert_int_equal(outcome.status, 1);
     assert_contains(outcome.err, "record with -a or -C");
