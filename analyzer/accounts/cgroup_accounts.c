@@ -41,7 +41,8 @@ static void on_slice(void *argument, const struct slice *slice) {
 static void on_interval(void *argument, const struct interval *interval) {
     struct accountant *accountant = argument;
     if (interval->state == STATE_RUNNING || interval->state == STATE_UNKNOWN ||
-        is_yet_unplaced(&accountant->ledger.groups, interval->actor) || !actor_passes(&accountant->filter, interval->actor))
+        is_yet_unplaced(&accountant->ledger.groups, interval->actor) ||
+        !actor_passes(&accountant->filter, interval->actor))
         return;
     charge_time(&accountant->ledger, group_of(&accountant->ledger.groups, interval->actor),
                 interval->state == STATE_RUNNABLE    ? FIGURE_RUNNABLE_NS

@@ -155,7 +155,8 @@ static void settle_open_claims(struct inquiry *inquiry, struct queue *queue) {
 static void on_interval(void *argument, const struct interval *interval) {
     struct inquiry *inquiry = argument;
     if ((interval->state != STATE_RUNNABLE && interval->state != STATE_THROTTLED) ||
-        is_yet_unplaced(&inquiry->blame.groups, interval->actor) || !actor_passes(&inquiry->filter, interval->actor))
+        is_yet_unplaced(&inquiry->blame.groups, interval->actor) ||
+        !actor_passes(&inquiry->filter, interval->actor))
         return;
     struct claim claim = {interval->span, identify(inquiry, interval->actor)->group,
                           interval->maybe_throttled};

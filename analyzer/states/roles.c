@@ -170,7 +170,8 @@ void roles_init(struct roles *roles, const struct replay *replay) {
     roles->global_ids = roles->coverage.sleep_kinds;
     roles->coverage.all_wakeups &= !roles->coverage.misses_cpus;
     roles->nested = is_nested(replay, roles->coverage.whole_cpus);
-    roles->coverage.cgroup_switches = roles->cgroup_switches || (roles->coverage.cgroups && !roles->per_task);
+    roles->coverage.cgroup_switches =
+        roles->cgroup_switches || (roles->coverage.cgroups && !roles->per_task);
     roles->coverage.unsure_idle = roles->coverage.whole_cpus && roles->nested && !roles->global_ids;
     choose_switch_stacks(roles, &trace->events);
     choose_counters(roles, trace);

@@ -136,7 +136,7 @@ struct states_coverage {
     bool wakeups;       // Without them, the delay after a wakeup counts as blocked.
     bool all_wakeups;   // Also those that come from outside the target.
     bool cgroups;
-    bool cgroup_switches; // By their own event, or by the cgroups of both sides of a switch.
+    bool cgroup_switches;      // By their own event, or by the cgroups of both sides of a switch.
     bool counters_at_switches; // Otherwise only FACT_COUNTER gives their values.
     uint32_t counter_count;
     uint32_t counters[MAX_COUNTERS]; // Indexes of events.

@@ -4,6 +4,8 @@
 #define SWITCH_LENGTH_NS (100 * NS_PER_US)
 // No other task fits between a switch-out and a switch-in that are this close.
 #define HANDOVER_NS (5 * NS_PER_US)
+// The recorder makes each CPU switch just before it stops.
+#define LONGEST_SILENCE_NS (50 * NS_PER_MS)
 // In prev_state. Before Linux 4.14 an idle kernel thread had the first bit together with 0x400.
 #define PREV_STATE_UNINTERRUPTIBLE 0x02
 #define PREV_STATE_DEAD (0x10 | 0x20)
@@ -110,12 +112,20 @@ static void make_room(struct machine *machine, struct lane *lane, struct member 
         evict(machine, member->lane, time);
 }
 
+// Events on cgroups write no switch when a running task is moved into them, or out.
+static bool is_on_cgroups(const struct machine *machine) {
+    return !machine->roles.per_task && !machine->roles.coverage.whole_cpus;
+}
+
 // For a member that runs, though no switch-in said so.
 static void discover(struct machine *machine, struct lane *lane, struct member *member,
                      uint64_t time) {
     make_room(machine, lane, member, time);
     struct time_span before = {0, time};
-    bool from_start = !lane->since && (!member->has_run || !is_one_task(machine, member)) &&
+    bool moved_in =
+        is_on_cgroups(machine) && !(member->found && member->found->thread.flags & THREAD_TARGET);
+    bool from_start = !lane->since && !moved_in &&
+                      (!member->has_run || !is_one_task(machine, member)) &&
                       (!member->since || !is_one_task(machine, member)) &&
                       gaps_within(&machine->gaps, before).from == time;
     if (from_start) {
@@ -351,6 +361,9 @@ void machine_take_afterword(struct machine *machine, const struct happening *hap
 void machine_close_lane(struct machine *machine, struct lane *lane) {
     uint64_t end = machine->recording.to;
     follow_exec(machine, lane, NO_ID, end);
+    if (is_on_cgroups(machine) && lane->last_seen + LONGEST_SILENCE_NS < end &&
+        trace_fact(machine->replay->trace, FACT_STOP))
+        evict(machine, lane, end);
     if (lane->holder &&
         (lane->holder->ends <= end ? !machine->roles.coverage.whole_cpus
                                    : lane->cpu == NO_ID && lane->losses_seen != machine->losses))

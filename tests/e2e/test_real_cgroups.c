@@ -24,6 +24,11 @@ static double next_number(char **text) {
     return number;
 }
 
+// The kernel counts it in whole ticks.
+static double next_stolen_ns(char **text) {
+    return (next_number(text) + 1) * 1e9 / (double)sysconf(_SC_CLK_TCK);
+}
+
 static void check(const char *what, double ours, double theirs, double share, double slack) {
     print_message("%s: %.0f against %.0f, %+.2f%%\n", what, ours, theirs,
                   100 * (ours / theirs - 1));
@@ -41,7 +46,7 @@ static void cpu_time_agrees_with_cpu_stat_and_adds_up(void **state) {
             "echo $(($(stolen_ticks) - before)); for name in a/x a/y a b .; do usage_ns $name; "
             "done",
             modes[mode]);
-        double stolen_ns = next_number(&out) * 1e9 / (double)sysconf(_SC_CLK_TCK);
+        double stolen_ns = next_stolen_ns(&out);
         struct csv rows = view("cgroups");
         static const char *const names[] = {"a/x", "a/y", "a", "b", ""};
         for (size_t i = 0; i < ARRAY_SIZE(names); i++)
@@ -161,11 +166,22 @@ static void cgroups_may_come_and_go_and_tasks_move(void **state) {
         "usage_ns from; usage_ns to; echo $(($(stolen_ticks) - before))");
     double brief = next_number(&out) + next_number(&out);
     double from = next_number(&out), to = next_number(&out);
-    double slack_ns = next_number(&out) * 1e9 / (double)sysconf(_SC_CLK_TCK) + 5e6;
+    double slack_ns = next_stolen_ns(&out) + 5e6;
     struct csv rows = view("cgroups");
     check("brief", figure(&rows, "brief", "cpu_ns"), brief, 0.02, slack_ns);
     check("from", figure(&rows, "from", "cpu_ns"), from, 0.02, slack_ns);
     check("to", figure(&rows, "to", "cpu_ns"), to, 0.02, slack_ns);
+}
+
+static void a_recorded_cgroup_has_a_task_only_while_it_is_there(void **state) {
+    char *out = run_in_cgroups("make_cgroups a away; before=$(stolen_ticks)\n"
+                               "cgrec -q -G $CG/a -- bash -c 'inside away tenant 0.9 & sleep 0.3; "
+                               "task=$(<$V2$CG/away/cgroup.procs)\n"
+                               "    move $task a; sleep 0.3; move $task away; wait'\n"
+                               "usage_ns a; echo $(($(stolen_ticks) - before))");
+    double usage = next_number(&out), slack_ns = next_stolen_ns(&out) + 5e6;
+    struct csv rows = view("cgroups");
+    check("a", figure(&rows, "a", "cpu_ns"), usage, 0.02, slack_ns);
 }
 
 static void a_cgroup_namespace_does_not_mix_up_cgroups(void **state) {
@@ -180,7 +196,7 @@ static void a_cgroup_namespace_does_not_mix_up_cgroups(void **state) {
     if (!*out)
         skip_because("perf_event is in a v1 hierarchy");
     double work = next_number(&out);
-    double stolen_ns = next_number(&out) * 1e9 / (double)sysconf(_SC_CLK_TCK);
+    double stolen_ns = next_stolen_ns(&out);
     struct csv rows = view("cgroups");
     // Any cgroup that the host makes meanwhile reveals the true paths.
     const char *root =
@@ -229,6 +245,7 @@ int main(void) {
         cmocka_unit_test(switches_and_faults_agree_with_perf_stat),
         cmocka_unit_test(the_last_turn_of_each_process_is_counted),
         cmocka_unit_test(cgroups_may_come_and_go_and_tasks_move),
+        cmocka_unit_test(a_recorded_cgroup_has_a_task_only_while_it_is_there),
         cmocka_unit_test(a_cgroup_namespace_does_not_mix_up_cgroups),
         cmocka_unit_test(kubernetes_shapes_group_by_pod),
         cmocka_unit_test(thousands_of_cgroups_cost_no_descriptors),
