@@ -7,6 +7,7 @@
 #include "src/parse.h"
 
 #define DIGITS "0123456789"
+#define NS_PER_DAY (86400 * NS_PER_SECOND)
 // No trace lasts this long, and none was recorded this early: 2001.
 #define FIRST_EPOCH_SECOND UINT64_C(1000000000)
 
@@ -19,18 +20,33 @@ static uint64_t resolution_of(const char *seconds) {
     return resolution;
 }
 
+// Sets the hour and the minute of `date`, and the rest in `ns`. Returns what follows, or NULL.
+static const char *parse_clock(const char *text, struct tm *date, uint64_t *ns,
+                               uint64_t *resolution) {
+    const char *rest = strptime(text, "%H:%M", date);
+    *ns = 0;
+    *resolution = 60 * NS_PER_SECOND;
+    if (!rest || *rest != ':')
+        return rest;
+    *resolution = resolution_of(rest + 1);
+    return parse_decimal(rest + 1, NS_PER_SECOND, ns, &rest) && *ns <= 61 * NS_PER_SECOND ? rest
+                                                                                          : NULL;
+}
+
+static bool parse_time_of_day(const char *text, uint64_t *ns, uint64_t *resolution) {
+    struct tm date = {0};
+    const char *rest = parse_clock(text, &date, ns, resolution);
+    *ns += (uint64_t)(date.tm_hour * 60 + date.tm_min) * 60 * NS_PER_SECOND;
+    return rest && !*rest;
+}
+
 static bool parse_date(const char *text, uint64_t *epoch_ns, uint64_t *resolution) {
     struct tm date = {.tm_isdst = -1};
     const char *rest = strptime(text, "%Y-%m-%d", &date);
-    if (!rest || !*rest || !strchr("Tt ", *rest) || !(rest = strptime(rest + 1, "%H:%M", &date)))
+    uint64_t ns;
+    if (!rest || !*rest || !strchr("Tt ", *rest) ||
+        !(rest = parse_clock(rest + 1, &date, &ns, resolution)))
         return false;
-    uint64_t ns = 0;
-    *resolution = 60 * NS_PER_SECOND;
-    if (*rest == ':') {
-        *resolution = resolution_of(rest + 1);
-        if (!parse_decimal(rest + 1, NS_PER_SECOND, &ns, &rest) || ns > 61 * NS_PER_SECOND)
-            return false;
-    }
     rest += strspn(rest, " ");
     struct tm zone = {0};
     bool local = !*rest;
@@ -52,11 +68,16 @@ static struct error *parse_moment(char *text, struct moment *moment, uint64_t *r
     moment->kind = MOMENT_WALL_CLOCK;
     if (parse_date(text, &moment->ns, resolution))
         return NULL;
+    if (parse_time_of_day(text, &moment->ns, resolution)) {
+        moment->kind = MOMENT_OF_DAY;
+        return NULL;
+    }
+    text += *text == '@'; // As date and journalctl mark epoch seconds.
     struct error *error = parse_duration(text, NS_PER_SECOND, &moment->ns);
     if (error) {
         error_destroy(error);
         return error_wrong_call(
-            "'%s' is not a time: give seconds from the start, epoch seconds, or "
+            "'%s' is not a time: give seconds from the start, epoch seconds, 12:00:05, or "
             "a date such as 2030-01-31T12:00:05.25Z",
             text);
     }
@@ -90,9 +111,18 @@ struct error *time_filter_parse(const char *text, struct time_filter *filter) {
         RETURN_IF_ERROR(parse_moment(comma + 1, &filter->to, &resolution));
     if (!time_filter_is_set(filter))
         return error_wrong_call("'%s' names no time", text);
-    if (filter->from.kind == filter->to.kind && filter->to.ns <= filter->from.ns)
+    if (filter->from.kind == filter->to.kind && filter->to.kind != MOMENT_OF_DAY &&
+        filter->to.ns <= filter->from.ns)
         return error_wrong_call("'%s' does not end after it begins", text);
     return NULL;
+}
+
+uint64_t nearest_time_of_day(uint64_t ns_of_day, uint64_t epoch_ns) {
+    struct tm date = {0};
+    localtime_r(&(time_t){(time_t)(epoch_ns / NS_PER_SECOND)}, &date);
+    uint64_t shown = (epoch_ns + (uint64_t)date.tm_gmtoff * NS_PER_SECOND) % NS_PER_DAY;
+    uint64_t ahead = (ns_of_day + NS_PER_DAY - shown) % NS_PER_DAY;
+    return epoch_ns + ahead - (ahead > NS_PER_DAY / 2 ? NS_PER_DAY : 0);
 }
 
 void format_wall_clock(uint64_t epoch_ns, char text[WALL_CLOCK_TEXT_SIZE]) {

@@ -35,6 +35,8 @@ struct raw_entry *raw_table_add(struct raw_table *table, uint32_t context, uint6
             (!chain.count || memcmp(entry->chain, chain.items, chain_size) == 0))
             return entry;
     }
+    if (!raw_table_has_room(table, 1, chain.count))
+        abort();
     struct raw_entry *entry = (struct raw_entry *)&table->storage[table->used_words];
     *entry =
         (struct raw_entry){.context = context, .chain_length = (uint32_t)chain.count, .ip = ip};

@@ -35,11 +35,13 @@ static struct error *place_moment(struct replay *replay, struct moment moment, u
                          moment.ns + NS_PER_SECOND >= span.from &&
                          moment.ns <= span.to + NS_PER_SECOND;
         *time = from_boot ? moment.ns : span.from + moment.ns;
-    } else if (moment.kind == MOMENT_WALL_CLOCK) {
+    } else if (moment.kind != MOMENT_OPEN) {
         uint64_t at_zero;
         if (!replay_wall_clock(replay, 0, &at_zero))
             return error_create("it does not know the wall clock; give --time in seconds from its "
                                 "start, or record with perf record -k monotonic");
+        if (moment.kind == MOMENT_OF_DAY)
+            moment.ns = nearest_time_of_day(moment.ns, at_zero + span.from / 2 + span.to / 2);
         *time = max_u64(moment.ns, at_zero) - at_zero;
     }
     return NULL;

@@ -19,13 +19,10 @@ static void one_moment_reads_the_same_in_every_spelling(void **state) {
     setenv("TZ", "CET-1", 1);
     tzset();
     const char *spellings[] = {
-        "1798891205.250",
-        "2027-01-02T12:00:05.250Z",
-        "2027-01-02 12:00:05.250 UTC",
-        "2027-01-02 13:00:05.250",
-        "2027-01-02T07:00:05.250-05:00",
-        "2027-01-02 13:00:05,250",
-        " 2027-01-02T17:30:05.250+0530 ",
+        "1798891205.250",           "@1798891205.250",
+        "2027-01-02T12:00:05.250Z", "2027-01-02 12:00:05.250 UTC",
+        "2027-01-02 13:00:05.250",  "2027-01-02T07:00:05.250-05:00",
+        "2027-01-02 13:00:05,250",  " 2027-01-02T17:30:05.250+0530 ",
     };
     for (size_t i = 0; i < ARRAY_SIZE(spellings); i++)
         expect(spellings[i], MOMENT_WALL_CLOCK, NOON + 250 * NS_PER_MS, NOON + 251 * NS_PER_MS);
@@ -45,9 +42,21 @@ static void ranges_count_from_the_start_and_may_be_open(void **state) {
     assert_fails(time_filter_parse(",", &filter), "names no time");
 }
 
+static void a_time_of_day_is_on_the_nearest_day(void **state) {
+    setenv("TZ", "CET-1", 1);
+    tzset();
+    uint64_t hour = 3600 * NS_PER_SECOND, typed = 13 * hour + 5 * NS_PER_SECOND;
+    expect("13:00:05", MOMENT_OF_DAY, typed, typed + NS_PER_SECOND);
+    expect("23:00,01:00", MOMENT_OF_DAY, 23 * hour, hour);
+    assert_int_equal(nearest_time_of_day(typed, NOON - 11 * hour), NOON);
+    assert_int_equal(nearest_time_of_day(typed, NOON + 11 * hour), NOON);
+    assert_int_equal(nearest_time_of_day(typed, NOON + 13 * hour), NOON + 24 * hour);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(one_moment_reads_the_same_in_every_spelling),
+        cmocka_unit_test(a_time_of_day_is_on_the_nearest_day),
         cmocka_unit_test(ranges_count_from_the_start_and_may_be_open),
     };
     return RUN_TESTS(tests);
