@@ -39,7 +39,8 @@ static bool spans_cgroups(const struct all_thread_times *times) {
 }
 
 // Text leaves out the columns that would tell nothing.
-static void add_thread_columns(struct table *table, const struct all_thread_times *times) {
+static void add_thread_columns(struct table *table, const struct threads_layout *layout,
+                               const struct all_thread_times *times) {
     const uint64_t *ns = times->totals.ns;
     const struct column columns[] = {
         {"pid", "Pid", COLUMN_ID},
@@ -58,13 +59,20 @@ static void add_thread_columns(struct table *table, const struct all_thread_time
         {"delay_p50_ns", "Delay p50", COLUMN_DURATION},
         {"delay_p99_ns", "p99", COLUMN_DURATION},
         {"delay_max_ns", "max", COLUMN_DURATION},
-        {NULL, spans_cgroups(times) ? "Cgroup" : NULL, COLUMN_TEXT},
+        {"container", NULL, COLUMN_TEXT},
+        {"pod", NULL, COLUMN_TEXT},
+        {NULL,
+         layout->group          ? layout->group->title
+         : spans_cgroups(times) ? "Cgroup"
+                                : NULL,
+         COLUMN_TEXT},
     };
     table_add_columns(table, columns, ARRAY_SIZE(columns));
 }
 
-static void add_thread_cells(struct table *table, const struct catalog *catalog,
+static void add_thread_cells(struct table *table, const struct threads_layout *layout,
                              const struct thread_times *row) {
+    const struct catalog *catalog = layout->catalog;
     const uint64_t *ns = row->totals.ns;
     table_number(table, row->task.pid);
     table_number(table, row->task.tid);
@@ -85,16 +93,20 @@ static void add_thread_cells(struct table *table, const struct catalog *catalog,
         else
             table_blank(table);
     }
-    table_text(table, catalog_name(catalog, row->task.cgroup));
+    table_text(table, catalog_name(catalog, row->task.container));
+    table_text(table, catalog_name(catalog, row->task.pod));
+    name_id group =
+        layout->group ? (name_id)sort_key_value(layout->group, &row->task) : row->task.cgroup;
+    table_text(table, catalog_name(catalog, group));
 }
 
 void write_thread_rows(struct output *output, const struct threads_layout *layout,
                        const struct all_thread_times *times) {
     struct table *table = begin_table(output, layout);
-    add_thread_columns(table, times);
+    add_thread_columns(table, layout, times);
     vector_for_each (row, &times->rows) {
         add_time_cell(table, layout, row->task.time);
-        add_thread_cells(table, layout->catalog, row);
+        add_thread_cells(table, layout, row);
     }
     table_end(table);
 }

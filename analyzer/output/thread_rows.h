@@ -1,6 +1,7 @@
 // Each thread's times, or the distribution of their run-queue delays, as a table.
 #pragma once
 
+#include "analyzer/hist/sort_keys.h"
 #include "analyzer/output/output.h"
 #include "analyzer/waits/thread_times.h"
 
@@ -8,6 +9,7 @@ struct threads_layout {
     const struct catalog *catalog;
     enum format format;
     bool by_interval;
+    const struct sort_key *group; // Cgroup, container or pod, if the rows are sorted by one.
 };
 
 void write_threads_header(struct output *output, const char *path,

@@ -16,6 +16,8 @@ static const struct column columns[] = {
     {"pid", NULL, COLUMN_ID},
     {"cpu", NULL, COLUMN_ID},
     {"cgroup", NULL, COLUMN_TEXT},
+    {"container", NULL, COLUMN_TEXT},
+    {"pod", NULL, COLUMN_TEXT},
     {"syscall", NULL, COLUMN_TEXT},
     {"runnable_ns", NULL, COLUMN_COUNT},
     {"throttled_ns", NULL, COLUMN_COUNT},
@@ -81,6 +83,8 @@ static void add_row(struct table *table, const struct waits_layout *layout,
     table_number(table, wait->task.pid);
     add_id_cell(table, wait->task.cpu);
     table_text(table, catalog_name(catalog, wait->task.cgroup));
+    table_text(table, catalog_name(catalog, wait->task.container));
+    table_text(table, catalog_name(catalog, wait->task.pod));
     table_text(table,
                catalog_name(catalog, name_syscall(layout->anatomy, stack_of_wait(layout, wait))));
     table_number(table, wait->ns[STATE_RUNNABLE]);

@@ -204,6 +204,9 @@ static void containers_and_pods_go_by_their_names(void **state) {
                         "prod/shop /batch 90\n");
     assert_contains(listed("cgroups -s container", "container cpu_ns"),
                     "/batch 90\nprod/shop/web 10\n");
+    assert_contains(listed("threads -s pod", "pod comm"),
+                    "[none] shell\nprod/shop web\nprod/shop worker\n");
+    assert_contains(listed("waits -t 1", "container"), "prod/shop/web\n");
     assert_contains(listed("stat -s pod", "pod event count"), "prod/shop task-clock 10000000\n");
 }
 

@@ -13,6 +13,9 @@ static const char *const calls_with_options[] = {
     "--off-cpu -g --sort state,syscall,caller,waker",
     "--wall --format folded",
     "stat -I 1 --per-cpu",
+    "stat --sort pod",
+    "cgroups -I 1 --depth 1",
+    "neighbours -I 1 --sort container,comm,cpu",
 };
 
 static choice_lister *format_names(void) {
