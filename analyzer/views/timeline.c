@@ -39,18 +39,22 @@ static void on_interval(void *argument, const struct interval *interval) {
     timeline_write_interval(&drawing->writer, interval);
 }
 
-// A waker outside the recording, or on a CPU that -C leaves out, has no run to draw an arrow from.
-static bool waker_is_drawn(struct drawing *drawing, const struct actor *waker) {
-    return waker->kind == ACTOR_THREAD && !drawing->filter.replay->chosen_cpus.count &&
-           (drawing->has_whole_cpus || timeline_has_track(&drawing->writer, waker)) &&
-           actor_passes(&drawing->filter, waker);
+// An arrow needs a run to start from. There is none on a CPU that -C leaves out and, unless whole
+// CPUs were recorded, none outside the target or after an exit, as when a thread wakes its joiner.
+static bool waker_is_drawn(struct drawing *drawing, const struct wait *wait) {
+    const struct actor *waker = wait->waker;
+    if (waker->kind != ACTOR_THREAD || drawing->filter.replay->chosen_cpus.count ||
+        !actor_passes(&drawing->filter, waker))
+        return false;
+    bool has_exited = waker->thread && waker->thread->exited <= wait->woken_at;
+    return drawing->has_whole_cpus || (!has_exited && timeline_has_track(&drawing->writer, waker));
 }
 
 static void on_wait(void *argument, const struct wait *wait) {
     struct drawing *drawing = argument;
     if (wait->waker && time_span_holds(drawing->span, wait->woken_at) &&
         actor_passes(&drawing->filter, wait->actor))
-        timeline_write_wakeup(&drawing->writer, wait, waker_is_drawn(drawing, wait->waker));
+        timeline_write_wakeup(&drawing->writer, wait, waker_is_drawn(drawing, wait));
 }
 
 static void add_sample(void *argument, unsigned worker, const struct whole_sample *sample,

@@ -98,6 +98,15 @@ static void a_real_program_shows_its_sleeps(void **state) {
     assert_contains(csv_text(&rows, csv_row(&rows, "name", "sleep"), "track"), "CPU ");
 }
 
+static void a_real_lock_passes_along_an_arrow(void **state) {
+    skip_without_root();
+    run_ok("cgrec waiter lock");
+    skip_unless("the kernel gives no wakeups", "cganalyze info | grep sched_waking");
+    struct csv rows = timeline("");
+    assert_contains(events(&rows, "contender", "i"), " holder ");
+    assert_contains(events(&rows, "contender", "f"), "wakeup ");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(cpus_and_threads_have_tracks),
@@ -106,6 +115,7 @@ int main(void) {
         cmocka_unit_test(without_switches_it_has_samples_and_says_so),
         cmocka_unit_test(a_busy_host_is_the_same_for_any_number_of_workers),
         cmocka_unit_test(a_real_program_shows_its_sleeps),
+        cmocka_unit_test(a_real_lock_passes_along_an_arrow),
     };
     return RUN_TESTS(tests);
 }
