@@ -200,7 +200,8 @@ static inline __attribute__((always_inline)) uint32_t read_sample(struct collect
         .has_id_zero = !origin->tid,
         .kernel_thread = needs & NEED_THREAD_KIND && thread_is_kernels(task->thread),
     };
-    *result = stack;
+    result->ip = stack.ip;
+    result->chain = stack.chain;
     return context_id(collector, &context, origin->tid);
 }
 
