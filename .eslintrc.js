@@ -1,3 +1,4 @@
+/* eslint-env node */
 module.exports = {
   root: true,
   extends: "eslint:recommended",
