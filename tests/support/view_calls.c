@@ -16,6 +16,11 @@ static const char *const calls_with_options[] = {
     "stat --sort pod",
     "cgroups -I 1 --depth 1",
     "neighbours -I 1 --sort container,comm,cpu",
+    "threads --histogram",
+    "waits --per-stack 2",
+    "cgroups -I 1 --sort pod",
+    "neighbours -I 1 --sort comm,cpu",
+    "script -F +pid",
 };
 
 static choice_lister *format_names(void) {
