@@ -123,7 +123,9 @@ void listing_add_rows(struct listing_work *work) {
     const struct function_use *use = work->use;
     struct listing *listing = work->listing;
     listing->amount = use->amount;
-    listing->path = use->binary ? binary_path(use->binary) : "";
+    listing->path = !use->binary                 ? ""
+                    : binary_is_jit(use->binary) ? binary_name(use->binary)
+                                                 : binary_path(use->binary);
     listing->address = use->binary ? binary_code_address(use->binary, use->function.offset) : 0;
     AUTO_VECTOR instruction_vector code = {0};
     struct error *failure = read_code(work, &code);

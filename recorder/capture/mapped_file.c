@@ -107,3 +107,15 @@ int mapped_file_open(const struct mapped_file *file, const struct mapping_record
     }
     return fd;
 }
+
+int mapped_file_open_companion(const struct mapped_file *file, uint32_t tid, const char *path) {
+    const struct credentials *reader = &file->mapper.credentials;
+    struct stat status;
+    int fd = -1;
+    for (int attempt = 0; fd < 0 && attempt < 2; attempt++) {
+        AUTO_CLOSE int root = attempt ? open("/", O_PATH | O_CLOEXEC) : hold_root_of(tid);
+        AUTO_CLOSE int held = hold_inside(root, path, reader);
+        fd = held < 0 ? -1 : open_held_file(held, reader, &status);
+    }
+    return fd;
+}

@@ -19,3 +19,5 @@ uint64_t mapped_file_change_time(const struct sideband *record);
 // -1 if it may not be read, or is of another generation than the mapping.
 int mapped_file_open(const struct mapped_file *file, const struct mapping_record *mapping,
                      struct stat *status);
+// A file at an absolute path as that process sees it or, failing that, as we do. -1 if none is.
+int mapped_file_open_companion(const struct mapped_file *file, uint32_t tid, const char *path);

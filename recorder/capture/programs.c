@@ -88,7 +88,39 @@ static struct stored *stored_under(struct programs *programs, const void *key, s
     return interned_payload(programs->stored, intern(programs->stored, key, size, NULL));
 }
 
-static void store(struct programs *programs, int fd, struct stored *stored) {
+static uint64_t put_blob(struct programs *programs, const struct buffer *reduced) {
+    uint32_t blob = sink_new_blob(programs->journal->sink);
+    sink_put_blob(programs->journal->sink, blob, buffer_span(reduced));
+    programs->budget->spent += reduced->size;
+    return blob;
+}
+
+// A stripped file's symbol table may be installed apart, and the analyst's machine may lack it.
+static void store_debug_file(struct programs *programs, const struct job *job,
+                             const struct build_id *wanted) {
+    char id[BUILD_ID_TEXT_SIZE];
+    build_id_to_text(wanted, id);
+    AUTO_FREE char *by_id = string_format("/usr/lib/debug/.build-id/%.2s/%s.debug", id, id + 2);
+    AUTO_FREE char *beside = string_format("%s.debug", job->path);
+    const char *const paths[] = {by_id, beside};
+    CLEANUP(buffer_deinit) struct buffer reduced = {0};
+    for (size_t i = 0; i < ARRAY_SIZE(paths); i++) {
+        AUTO_CLOSE int fd = mapped_file_open_companion(&job->file, job->record.tid, paths[i]);
+        struct build_id found = {0};
+        if (fd >= 0)
+            reducer_run(&programs->reducer, fd, budget_allowance(programs->budget), &reduced,
+                        &found);
+        if (!reduced.size || found.size != wanted->size ||
+            memcmp(found.bytes, wanted->bytes, found.size) != 0)
+            continue;
+        journal_fact(programs->journal,
+                     &(struct fact){FACT_FILE, .file = {FILE_ELF, put_blob(programs, &reduced),
+                                                        .path = paths[i], id}});
+        return;
+    }
+}
+
+static void store(struct programs *programs, const struct job *job, int fd, struct stored *stored) {
     CLEANUP(buffer_deinit) struct buffer reduced = {0};
     reducer_run(&programs->reducer, fd, budget_allowance(programs->budget), &reduced, &stored->id);
     if (!reduced.size)
@@ -96,9 +128,9 @@ static void store(struct programs *programs, int fd, struct stored *stored) {
     struct stored *twin =
         stored->id.size ? stored_under(programs, stored->id.bytes, stored->id.size) : stored;
     if (!twin->blob) {
-        twin->blob = sink_new_blob(programs->journal->sink);
-        sink_put_blob(programs->journal->sink, (uint32_t)twin->blob, buffer_span(&reduced));
-        programs->budget->spent += reduced.size;
+        twin->blob = put_blob(programs, &reduced);
+        if (stored->id.size)
+            store_debug_file(programs, job, &stored->id);
     }
     stored->blob = twin->blob;
 }
@@ -123,7 +155,7 @@ static bool copy(struct programs *programs, const struct job *job) {
     struct stored *stored = interned_payload(
         programs->stored, intern(programs->stored, version, sizeof version, &is_new));
     if (is_new)
-        store(programs, fd, stored);
+        store(programs, job, fd, stored);
     char id[BUILD_ID_TEXT_SIZE];
     build_id_to_text(&stored->id, id);
     if (stored->blob || *id)

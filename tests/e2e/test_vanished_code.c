@@ -39,17 +39,18 @@ static void short_processes_of_a_vanished_container_keep_their_stacks(void **sta
     assert_true(folded_share(run_ok("cat folded"), ";hot") > 0.5);
 }
 
-// The second analysis sees no program, library, debug file or /proc of the recording machine.
+// The second analysis sees no program, debug file or kallsyms of the recording machine.
 static void another_machine_gives_the_same_stacks(void **state) {
     skip_without_containers();
-    run_ok("mkdir -p root && cp $(ldd /bin/sh | grep -o '/[^ ]*') /bin/sh root && " BUILD
-           "-Wl,-rpath,$PWD/root -o root/spin && " RECORD
-           "--call-graph dwarf sh -c 'root/spin callback 100; root/spin clock 100'");
-    const char *analysis = "mount -t tmpfs none /usr/lib/debug; mount --bind /dev/null "
-                           "/proc/kallsyms; cganalyze trace --comms spin --format folded";
-    char *at_home = run_ok("unshare -Urm sh -c '%s'", analysis);
+    run_ok(BUILD
+           "-Wl,--build-id -o spin && objcopy --only-keep-debug spin spin.debug && strip spin "
+           "&& " RECORD
+           "--call-graph dwarf sh -c './spin callback 100; ./spin clock 100; ./spin read 100'");
+    char *at_home = run_ok("cganalyze trace --format folded");
     assert_contains(at_home, ";compare;hot ");
-    assert_string_equal(run_ok("rm -r root; unshare -Urmu sh -c 'hostname other; %s'", analysis),
+    assert_string_equal(run_ok("rm spin spin.debug; unshare -Urmu sh -c 'hostname other; "
+                               "mount -t tmpfs none /usr/lib/debug; mount --bind /dev/null "
+                               "/proc/kallsyms; cganalyze trace --format folded'"),
                         at_home);
 }
 
