@@ -44,11 +44,14 @@ static void on_interval(void *argument, const struct interval *interval) {
         is_yet_unplaced(&accountant->ledger.groups, interval->actor) ||
         !actor_passes(&accountant->filter, interval->actor))
         return;
-    charge_time(&accountant->ledger, group_of(&accountant->ledger.groups, interval->actor),
-                interval->state == STATE_RUNNABLE    ? FIGURE_RUNNABLE_NS
-                : interval->state == STATE_THROTTLED ? FIGURE_THROTTLED_NS
-                                                     : FIGURE_BLOCKED_NS,
-                interval->span);
+    struct ledger *ledger = &accountant->ledger;
+    uint32_t group = group_of(&ledger->groups, interval->actor);
+    if (interval->state == STATE_RUNNABLE)
+        charge_time(ledger, group, FIGURE_RUNNABLE_NS, interval->span);
+    else if (interval->state == STATE_THROTTLED)
+        charge_time(ledger, group, FIGURE_THROTTLED_NS, interval->span);
+    else
+        ledger_add_blocked(ledger, group, interval->span.to - interval->span.from);
 }
 
 static void on_counters(void *argument, const struct counter_gains *gains) {

@@ -10,7 +10,7 @@ enum figure {
     FIGURE_CPU_NS,
     FIGURE_RUNNABLE_NS,
     FIGURE_THROTTLED_NS,
-    FIGURE_BLOCKED_NS,
+    FIGURE_BLOCKED_NS, // Only for the whole span.
     FIGURE_CONTEXT_SWITCHES,
     FIGURE_CGROUP_SWITCHES,
     FIGURE_COUNTED_NS,    // Where counters shared the PMU: the CPU time in which they counted.

@@ -12,6 +12,7 @@ void ledger_deinit(struct ledger *ledger) {
     vector_deinit(&ledger->accounts);
     map_deinit(&ledger->by_place);
     vector_deinit(&ledger->latest);
+    vector_deinit(&ledger->blocked_ns);
 }
 
 struct account *ledger_look_up(struct ledger *ledger, uint32_t period, uint32_t group) {
@@ -114,6 +115,9 @@ void ledger_close(struct ledger *ledger, const struct account_options *options) 
         const struct account *account = ledger->accounts.items[i];
         add_figures(ledger, ledger_figures(ledger, WHOLE_SPAN, account->group), account->own);
     }
+    for (uint32_t group = 0; group < ledger->blocked_ns.count; group++)
+        ledger_figures(ledger, WHOLE_SPAN, group)[FIGURE_BLOCKED_NS] =
+            ledger->blocked_ns.items[group];
     for (size_t i = 0, count = ledger->accounts.count; i < count; i++) {
         if (result->multiplexed)
             scale_counters(ledger, ledger->accounts.items[i]->own);

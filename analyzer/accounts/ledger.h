@@ -18,6 +18,7 @@ struct ledger {
     VECTOR(struct account *) accounts;
     struct map by_place;             // The index, plus one.
     VECTOR(struct account *) latest; // By group.
+    u64_vector blocked_ns;           // The same.
 };
 
 void ledger_deinit(struct ledger *ledger);
@@ -42,6 +43,12 @@ static inline void ledger_spread(struct ledger *ledger, uint32_t group, size_t f
     }
     for (size_t i = first; i <= last; i++)
         ledger_figures(ledger, i, group)[figure] += period_share(periods, i, span, amount);
+}
+
+// By period, every sleeping thread would give its group an account in each.
+static inline void ledger_add_blocked(struct ledger *ledger, uint32_t group, uint64_t ns) {
+    vector_cover(&ledger->blocked_ns, group);
+    ledger->blocked_ns.items[group] += ns;
 }
 
 // Fills in the result's rows.

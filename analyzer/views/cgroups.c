@@ -67,7 +67,8 @@ static void add_columns(struct table *table, const struct sheet *sheet) {
         table_add_column(table, "ipc", "IPC", COLUMN_NUMBER);
     if (accounts->multiplexed)
         table_add_column(table, "counted_pct", "Counted", COLUMN_NUMBER);
-    table_add_column(table, "blocked_ns", NULL, COLUMN_DURATION);
+    table_add_column(table, sheet->options.interval_ns ? NULL : "blocked_ns", NULL,
+                     COLUMN_DURATION);
     table_add_column(table, nested ? "container" : NULL, NULL, COLUMN_TEXT);
     table_add_column(table, nested ? "pod" : NULL, NULL, COLUMN_TEXT);
     table_add_column(table, NULL, group.title, COLUMN_TEXT);
@@ -138,7 +139,9 @@ struct error *show_cgroups(struct analysis *analysis) {
     struct table *table =
         table_begin(output, settings->format, (struct table_style){.commented_titles = true});
     add_columns(table, &sheet);
-    vector_for_each (row, &accounts.period_rows)
+    const cgroup_row_vector *rows =
+        sheet.options.interval_ns ? &accounts.period_rows : &accounts.rows;
+    vector_for_each (row, rows)
         add_row(table, &sheet, row);
     table_end(table);
     return NULL;

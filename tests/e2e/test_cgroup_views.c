@@ -89,6 +89,7 @@ static void a_row_includes_its_descendants_but_never_idle(void **state) {
         "/shop/db 38 38 2 1 1\n"
         "/shop/web 20 20 35 2 1\n"
         "[idle] 67 67 0 2 2\n");
+    assert_contains(listed("cgroups", "cgroup blocked_ns"), "/shop 205\n");
     assert_contains(run_ok("cganalyze cgroups"), "1      db\n");
 }
 

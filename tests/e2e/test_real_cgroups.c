@@ -184,6 +184,22 @@ static void a_recorded_cgroup_has_a_task_only_while_it_is_there(void **state) {
     check("a", figure(&rows, "a", "cpu_ns"), usage, 0.02, slack_ns);
 }
 
+static void tasks_outside_the_pid_namespace_are_not_idle(void **state) {
+    run_in_cgroups("make_cgroups in out\n"
+                   "taskset -c $PIN tenant 60 & plain=$!\n"
+                   "(move $BASHPID out; exec taskset -c $PIN tenant 60 5 10) & placed=$!\n"
+                   "unshare -pf --mount-proc cgrec -q -C $PIN -- bash -c 'inside in taskset -c "
+                   "$PIN tenant 0.6 5 10'\n"
+                   "kill $plain $placed; wait");
+    struct csv rows = view("cgroups");
+    double all = (double)csv_sum(&rows, "self_cpu_ns", NULL, NULL);
+    assert_near(csv_sum(&rows, "cpu_ns", "cgroup", "[idle]"), 0, 0.02 * all);
+    assert_true(figure(&rows, "in", "cpu_ns") > 0.1 * all);
+    assert_true(figure(&rows, "out", "cpu_ns") > 0.1 * all);
+    struct csv blame = view(arena_format(test_arena(), "neighbours -G %s/in", scratch_cgroup()));
+    assert_true(csv_sum(&blame, "wait_ns", "culprit", scratch_cgroup_path("out")) > 0);
+}
+
 static void a_cgroup_namespace_does_not_mix_up_cgroups(void **state) {
     char *out = run_in_cgroups(
         "[ $TREE = $V2 ] || exit 0\n"
@@ -246,6 +262,7 @@ int main(void) {
         cmocka_unit_test(the_last_turn_of_each_process_is_counted),
         cmocka_unit_test(cgroups_may_come_and_go_and_tasks_move),
         cmocka_unit_test(a_recorded_cgroup_has_a_task_only_while_it_is_there),
+        cmocka_unit_test(tasks_outside_the_pid_namespace_are_not_idle),
         cmocka_unit_test(a_cgroup_namespace_does_not_mix_up_cgroups),
         cmocka_unit_test(kubernetes_shapes_group_by_pod),
         cmocka_unit_test(thousands_of_cgroups_cost_no_descriptors),
