@@ -3,6 +3,7 @@
 #include "analyzer/replay/branches.h"
 
 #define RECENT_CONTEXTS 256
+#define PREFETCH_DISTANCE 4
 // The table of raw stacks also holds their contexts, each as the chain of an entry with this mark.
 // So all that a collector knows is bounded, however many tasks a trace has.
 #define IS_CONTEXT UINT32_MAX
@@ -113,9 +114,17 @@ static void hand_over(struct collector *collector, const struct raw_entry *entry
 }
 
 void collector_flush(struct collector *collector) {
-    for (const struct raw_entry *entry = NULL; (entry = raw_table_next(&collector->table, entry));)
+    const struct raw_table *table = &collector->table;
+    const struct raw_entry *ahead = raw_table_next(table, NULL);
+    for (size_t i = 0; ahead && i < PREFETCH_DISTANCE; i++)
+        ahead = raw_table_next(table, ahead);
+    for (const struct raw_entry *entry = NULL; (entry = raw_table_next(table, entry));) {
+        if (ahead && ahead->samples)
+            resolver_prefetch(collector->resolver, context_of(collector, ahead)->layout, ahead->ip);
+        ahead = ahead ? raw_table_next(table, ahead) : NULL;
         if (entry->samples)
             hand_over(collector, entry);
+    }
     raw_table_clear(&collector->table);
     memset(collector->recent, 0, sizeof collector->recent);
 }

@@ -265,6 +265,12 @@ static inline __attribute__((always_inline)) void add_address(struct resolver *r
         push_inline_run(resolver, place, address);
 }
 
+void resolver_prefetch(struct resolver *resolver, const struct layout *layout, uint64_t address) {
+    const struct known_range *known = address >> 63 ? NULL : find_range(resolver, layout, address);
+    struct placement placement = known ? known->range.placement : (struct placement){0};
+    __builtin_prefetch(place_slot(resolver, placement.binary, address - placement.bias));
+}
+
 static uint64_t context_of_cpumode(uint16_t cpumode) {
     if (cpumode == PERF_RECORD_MISC_KERNEL)
         return PERF_CONTEXT_KERNEL;

@@ -16,6 +16,9 @@ struct frame_list {
 struct resolver *resolver_create(const struct replay *replay, unsigned needs);
 void resolver_destroy(struct resolver *resolver);
 
+// A hint that a stack with this innermost address comes soon.
+void resolver_prefetch(struct resolver *resolver, const struct layout *layout, uint64_t address);
+
 // These two results are valid until the next call of either.
 struct frame_list resolve_stack(struct resolver *resolver, const struct raw_stack *stack);
 // One exact address: several frames only where functions were inlined.
