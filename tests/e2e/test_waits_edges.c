@@ -38,7 +38,7 @@ static void a_thread_that_mostly_waits(void **state) {
                            "until_named $pid rare_worker; cgrec -q -p $pid -- sh -c \"kill -USR1 "
                            "$pid; until grep -q rare account; do sleep 0.05; done; sleep 0.5\"; "
                            "cat account"));
-    stolen = stolen_ns() - stolen;
+    stolen = stolen_since(stolen);
     struct csv times = threads();
     uint64_t running = figure(&times, "rare_worker", "running_ns");
     assert_near(running, figure(&account, "rare_worker", "running_ns"), 2 * NS_PER_MS + stolen);

@@ -23,7 +23,10 @@ static void sleeps(void **state) {
     uint64_t stolen = stolen_ns();
     struct csv account = record("", "sleep");
     assert_waited_as_measured("trace.cgz", &account, "sleeper", "nanosleep");
-    assert_agrees_with_schedstat("trace.cgz", &account, "sleeper", stolen_ns() - stolen);
+    stolen = stolen_since(stolen);
+    assert_agrees_with_schedstat("trace.cgz", &account, "sleeper", stolen);
+    struct csv times = times_until_report("trace.cgz", &account, "sleeper");
+    assert_close(csv_number(&times, 0, "blocked_ns"), 300 * NS_PER_MS, stolen);
     struct csv rows = csv_parse(run_ok("cganalyze --off-cpu --comms sleeper --state blocked "
                                        "-s syscall,waker,symbol --format csv"));
     assert_string_equal(csv_text(&rows, 0, "syscall"), "clock_nanosleep");
@@ -70,7 +73,7 @@ static void preemption_on_one_cpu(void **state) {
     for (size_t i = 0; i < ARRAY_SIZE(modes); i++) {
         uint64_t stolen = stolen_ns();
         struct csv account = record(modes[i], "compete");
-        stolen = stolen_ns() - stolen;
+        stolen = stolen_since(stolen);
         assert_true(own_figure(&account, "left", "queued_ns") > 200 * NS_PER_MS);
         assert_agrees_with_schedstat("trace.cgz", &account, "left", stolen);
         assert_agrees_with_schedstat("trace.cgz", &account, "right", stolen);
@@ -92,7 +95,7 @@ static void running_time_holds_at_a_high_rate_of_switches(void **state) {
         skip_because("the kernel keeps no schedstat");
     // Some kernels keep interrupts out of a thread's time, and the two threads' shares may shift.
     assert_close(csv_number(&times, 0, "running_ns"), running,
-                 running / 16 + stolen_ns() - stolen + csv_number(&times, 0, "unknown_ns"));
+                 running / 16 + stolen_since(stolen) + csv_number(&times, 0, "unknown_ns"));
 }
 
 static void a_waker_outside_the_target_or_the_namespace(void **state) {
@@ -144,7 +147,7 @@ static void perf_in_a_namespace_takes_no_outsider_for_the_idle_task(void **state
         "taskset -c 0 timeout 20 sha256sum /dev/zero & hog=$!; trap 'kill $hog' EXIT; unshare "
         "-pf --mount-proc sh -c 'perf record -q -k mono -a --switch-events -e cpu-clock "
         "taskset -c 0 waiter compete; true'"));
-    assert_agrees_with_schedstat("perf.data", &account, "left", stolen_ns() - stolen);
+    assert_agrees_with_schedstat("perf.data", &account, "left", stolen_since(stolen));
     struct csv threads = csv_parse(run_ok("cganalyze threads perf.data --format csv"));
     assert_int_equal(csv_sum(&threads, "throttled_ns", NULL, NULL), 0);
     assert_int_equal(csv_sum(&threads, "blocked_ns", "comm", "sh"),

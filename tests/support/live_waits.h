@@ -14,6 +14,8 @@ void skip_without_wakeups(void);
 // What the hypervisor has taken from all CPUs. Switch records count it as running, and
 // the kernel's account does not.
 uint64_t stolen_ns(void);
+// The most that it can have taken since that reading, which is in whole ticks.
+uint64_t stolen_since(uint64_t before);
 
 // The row of the threads view for a thread that `account` names, up to when it read its schedstat.
 struct csv times_until_report(const char *trace, const struct csv *account, const char *comm);
