@@ -5,6 +5,7 @@
 
 #include "analyzer/replay/containers.h"
 #include "src/parse.h"
+#include "tests/support/sched_formats.h"
 #include "tests/support/testing.h"
 
 #define START_NS (1000 * NS_PER_SECOND)
@@ -31,20 +32,6 @@ struct waking_fields {
     char comm[16];
     uint32_t pid;
 };
-
-#define FIELD(declaration, offset, size)                                                           \
-    "\tfield:" declaration ";\toffset:" #offset ";\tsize:" #size ";\tsigned:0;\n"
-#define FORMAT(name, id, fields)                                                                   \
-    "name: " name "\nID: " #id "\nformat:\n" FIELD("unsigned char common_flags", 2, 1)             \
-        FIELD("int common_pid", 4, 4) "\n" fields "\nprint fmt: \"\"\n"
-
-static const char switch_format[] =
-    FORMAT("sched_switch", 1,
-           FIELD("char prev_comm[16]", 8, 16) FIELD("pid_t prev_pid", 24, 4)
-               FIELD("long prev_state", 32, 8) FIELD("char next_comm[16]", 40, 16)
-                   FIELD("pid_t next_pid", 56, 4));
-static const char waking_format[] =
-    FORMAT("sched_waking", 2, FIELD("char comm[16]", 8, 16) FIELD("pid_t pid", 24, 4));
 
 enum {
     CLOCK,
@@ -93,8 +80,8 @@ struct schedule *schedule_create(const char *path, struct schedule_host host) {
                                     .inherit = !flags};
     synthetic_event(trace, "switches", dummy, flags);
     if (!host.times_only) {
-        add_tracepoint(trace, "sched:sched_switch", 1, switch_format, flags);
-        add_tracepoint(trace, "sched:sched_waking", 2, waking_format, EVENT_CPU_WIDE);
+        add_tracepoint(trace, "sched:sched_switch", 300, switch_format, flags);
+        add_tracepoint(trace, "sched:sched_waking", 301, waking_format, EVENT_CPU_WIDE);
     }
     AUTO_FREE char *cpus = string_format("0-%u", host.cpus ? host.cpus - 1 : 1);
     synthetic_property(trace, "cpus", cpus);
