@@ -1,5 +1,5 @@
 // Runs the commands of the walk-throughs in docs/, as they stand there.
-#include "tests/support/testing.h"
+#include "tests/support/cgroups.h"
 
 static char *follow(const char *page) {
     skip_without_root();
@@ -23,10 +23,18 @@ static void why_is_it_waiting(void **state) {
     assert_contains(out, "woken from:");
 }
 
+static void which_container_is_noisy(void **state) {
+    run_in_cgroups("true");
+    char *out = follow("noisy-neighbour");
+    assert_contains(out, "/demo/api  [throttled]\n");
+    assert_contains(out, "/demo/web  /demo/batch\n");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(why_is_it_slow),
         cmocka_unit_test(why_is_it_waiting),
+        cmocka_unit_test(which_container_is_noisy),
     };
     return RUN_TESTS(tests);
 }
