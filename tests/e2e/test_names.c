@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "tests/support/csv.h"
+#include "tests/support/machine_code.h"
 #include "tests/support/recorded_stacks.h"
 
 #define BUILD "cc -O2 -fno-optimize-sibling-calls -pthread -o spin " WORKLOADS "/stacks.c "
@@ -66,6 +67,29 @@ static void plt_stubs_are_named_and_unwound(void **state) {
         run_ok("cc -O2 %s -o spin calls.c -L. -lempty -Wl,-rpath,$PWD", links[i]);
         record_and_delete("-F 5000 --call-graph dwarf,2048", "");
         assert_stacks("@plt|[$]plt|;spin[+]", TO_MAIN "empty@plt");
+    }
+}
+
+static void the_stubs_of_other_machines_are_those_that_llvm_names(void **state) {
+    static const char *const targets[] = {
+        "i386-linux-gnu", "aarch64-linux-gnu",
+        "aarch64-linux-gnu -mbranch-protection=standard -Wl,-z,force-bti,-z,pac-plt"};
+    skip_unless("needs clang, lld and llvm", "command -v clang ld.lld llvm-objdump");
+    for (size_t i = 0; i < ARRAY_SIZE(targets); i++) {
+        run_ok("clang --target=%s -shared -fPIC -nostdlib -fuse-ld=lld -Wl,--build-id=sha1 -o "
+               "loops " LOOPS_SOURCE,
+               targets[i]);
+        struct program program = program_read("loops");
+        struct lookups lookups = lookups_begin(THIS_MACHINE);
+        lookups_open(&lookups);
+        struct placement placement = lookups_map(&lookups, 1, mapping_with_build_id(&program));
+        char *stubs = run_ok("llvm-objdump -d loops | grep '@plt>:$' | tr -d '<>:'");
+        assert_contains(stubs, " helper@plt\n");
+        for (char *line; (line = strsep(&stubs, "\n")) && *line;) {
+            uint64_t vaddr = strtoull(strsep(&line, " "), NULL, 16);
+            assert_string_equal(name_at_vaddr(&program, placement, vaddr + 4), line);
+        }
+        lookups_close(&lookups);
     }
 }
 
@@ -150,6 +174,7 @@ int main(void) {
         cmocka_unit_test(code_may_lie_in_several_segments),
         cmocka_unit_test(a_debug_file_alone_names_an_lld_build),
         cmocka_unit_test(plt_stubs_are_named_and_unwound),
+        cmocka_unit_test(the_stubs_of_other_machines_are_those_that_llvm_names),
         cmocka_unit_test(the_vdso_is_named_from_the_trace),
         cmocka_unit_test(a_stripped_function_is_one_row),
         cmocka_unit_test(mini_debug_info_names_a_stripped_program),
