@@ -112,6 +112,7 @@ static void save_command_line_seeds(void) {
     for (unsigned i = 0; i < view_calls()->count; i++)
         save_command_line_seed(i, view_calls()->items[i]);
     save_command_line_seed(1000, "--time 2030-01-31T12:00:05.25+01:00,1900000000.5 -C 0,2-3");
+    save_command_line_seed(1002, "-a -m 1.5M --call-graph dwarf,512 --duration 2min -e cycles:u");
     save_command_line_seed(1001, "-p 1,2 -G /a/b --symbols f<a,b>,g --percent-limit 1.5% -m 5ms");
 }
 

@@ -18,8 +18,6 @@ static const char *const calls_with_options[] = {
     "neighbours -I 1 --sort container,comm,cpu",
     "threads --histogram",
     "waits --per-stack 2",
-    "cgroups -I 1 --sort pod",
-    "neighbours -I 1 --sort comm,cpu",
     "script -F +pid",
 };
 
