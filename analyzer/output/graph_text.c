@@ -53,7 +53,7 @@ static void write_figure(const struct drawing *drawing, struct amount amount, ui
     double percent = percent_of(amount.weight, whole);
     struct short_text text;
     if (figure == FIGURE_PERCENT)
-        snprintf(text.text, sizeof text.text, "%.2f%%", percent);
+        text = percent_text(percent, true);
     else
         snprintf(text.text, sizeof text.text, "%" PRIu64,
                  figure == FIGURE_WEIGHT ? amount.weight : amount.samples);

@@ -123,10 +123,8 @@ void table_number(struct table *table, uint64_t number) {
 
 void table_share(struct table *table, uint64_t part, uint64_t whole) {
     double percent = percent_of(part, whole);
-    struct short_text share;
-    snprintf(share.text, sizeof share.text, table->format == FORMAT_TEXT ? "%.2f%%" : "%.2f",
-             percent);
-    add_plain(table, share.text, colour_of_share(percent));
+    add_plain(table, percent_text(percent, table->format == FORMAT_TEXT).text,
+              colour_of_share(percent));
 }
 
 void table_decimal(struct table *table, double number, int decimals) {

@@ -23,7 +23,9 @@ void append_coloured(struct output *output, enum colour colour, const char *text
 // How wide the longest start of `text` is that fits in `limit` columns, and how many bytes it has.
 static size_t measure(const char *text, size_t limit, size_t *bytes) {
     size_t width = 0;
-    for (*bytes = 0; text[*bytes];) {
+    while (width < limit && text[width] && (uint8_t)text[width] < 0x80)
+        width++;
+    for (*bytes = width; text[*bytes];) {
         uint32_t code_point = (uint8_t)text[*bytes];
         size_t length = code_point < 0x80 ? 1 : max_u64(1, utf8_decode(text + *bytes, &code_point));
         int columns = code_point < 0x80 ? 1 : wcwidth((wchar_t)code_point);

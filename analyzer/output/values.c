@@ -1,6 +1,7 @@
 #include "analyzer/output/values.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <stdio.h>
 
 #include "src/escape.h"
@@ -80,4 +81,24 @@ void append_json_string(struct buffer *out, const char *text) {
             text += append_json_escape(out, text);
     }
     buffer_append_char(out, '"');
+}
+
+// printf takes a quarter of the time that a long report is written in, so it gets only the close
+// calls.
+struct short_text percent_text(double percent, bool with_sign) {
+    struct short_text result = {0};
+    unsigned hundredths = percent >= 0 && percent < 99 ? (unsigned)(percent * 100 + 0.4999) : 0;
+    if (fabs(percent * 100 - hundredths) < 0.499) {
+        char digits[] = {(char)('0' + hundredths / 1000),
+                         (char)('0' + hundredths / 100 % 10),
+                         '.',
+                         (char)('0' + hundredths / 10 % 10),
+                         (char)('0' + hundredths % 10),
+                         with_sign ? '%' : 0,
+                         0};
+        memcpy(result.text, digits + (hundredths < 1000), sizeof digits - 1);
+    } else {
+        snprintf(result.text, sizeof result.text, with_sign ? "%.2f%%" : "%.2f", percent);
+    }
+    return result;
 }

@@ -27,3 +27,5 @@ static inline double ratio_of(uint64_t dividend, uint64_t divisor) {
 void append_csv_text(struct buffer *out, const char *text);
 // With its quotes. It is also safe inside an HTML script element.
 void append_json_string(struct buffer *out, const char *text);
+// 12.34, as "%.2f" prints it, with or without a percent sign.
+struct short_text percent_text(double percent, bool with_sign);
