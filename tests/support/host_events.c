@@ -1,5 +1,7 @@
 #include "tests/support/host_events.h"
 
+#include "tests/support/sched_formats.h"
+
 enum {
     CLOCK,
     CGROUP_SWITCHES,
@@ -9,7 +11,6 @@ enum {
     MIGRATIONS,
     FAULTS,
 };
-#include "tests/support/sched_formats.h"
 
 #define SWITCH_TRACEPOINT 300
 #define WAKING_TRACEPOINT 301
