@@ -14,7 +14,7 @@ static void why_is_it_slow(void **state) {
     assert_contains(out, "[.] hot\n");
     assert_contains(out, "--heavy\n");
     assert_contains(out, "for (volatile int i");
-    assert_contains(run_ok("cat flame.html"), "<!doctype html>");
+    assert_contains(run_ok("cat flame.html"), "\"heavy\"");
 }
 
 static void why_is_it_waiting(void **state) {
