@@ -1,7 +1,5 @@
 #include "analyzer/states/tracepoints.h"
 
-#include <event-parse.h>
-
 #include "src/parse.h"
 
 #define LONGEST_FORMAT (16 * KIB)
@@ -25,23 +23,40 @@ static enum tracepoint_kind kind_of(const struct fact *fact) {
     return TRACEPOINT_OTHER;
 }
 
-static struct raw_field find_field(struct tep_event *event, const char *name) {
-    const struct tep_format_field *field = tep_find_any_field(event, name);
-    if (!field || field->offset < 0 || field->size < 0 || field->flags & TEP_FIELD_IS_DYNAMIC)
-        return (struct raw_field){0};
-    return (struct raw_field){(uint32_t)field->offset, (uint32_t)field->size};
+static uint32_t number_after_key(const char *text, const char *key) {
+    const char *found = strstr(text, key);
+    return found ? (uint32_t)min_u64(strtoull(found + strlen(key), NULL, 10), UINT32_MAX) : 0;
 }
 
-static struct tracepoint find_fields(struct tep_event *event, enum tracepoint_kind kind) {
+// A field's line reads "field:char prev_comm[16]; offset:8; size:16; signed:0;". The text comes
+// from the trace, and libtraceevent crashes on some that is broken.
+static struct raw_field find_field(const char *format, const char *name) {
+    AUTO_FREE char *lines = must_have(strndup(format, LONGEST_FORMAT));
+    size_t length = strlen(name);
+    for (char *rest = lines, *line; (line = strsep(&rest, "\n"));) {
+        char *declaration = strsep(&line, ";");
+        if (!line || !has_prefix(declaration + strspn(declaration, " \t"), "field"))
+            continue;
+        // This also cuts the name off a string that lies elsewhere: "__data_loc char[] comm".
+        declaration[strcspn(declaration, "[")] = 0;
+        if (has_suffix(declaration, name) && strlen(declaration) > length &&
+            declaration[strlen(declaration) - length - 1] == ' ')
+            return (struct raw_field){number_after_key(line, "offset:"),
+                                      number_after_key(line, "size:")};
+    }
+    return (struct raw_field){0};
+}
+
+static struct tracepoint find_fields(const char *format, enum tracepoint_kind kind) {
     bool switches = kind == TRACEPOINT_SWITCH;
     struct tracepoint found = {
         .kind = kind,
-        .flags = find_field(event, "common_flags"),
-        .current_id = find_field(event, switches ? "prev_pid" : "common_pid"),
-        .current_comm = find_field(event, "prev_comm"),
-        .prev_state = find_field(event, "prev_state"),
-        .other_id = find_field(event, switches ? "next_pid" : "pid"),
-        .other_comm = find_field(event, switches ? "next_comm" : "comm"),
+        .flags = find_field(format, "common_flags"),
+        .current_id = find_field(format, switches ? "prev_pid" : "common_pid"),
+        .current_comm = find_field(format, "prev_comm"),
+        .prev_state = find_field(format, "prev_state"),
+        .other_id = find_field(format, switches ? "next_pid" : "pid"),
+        .other_comm = find_field(format, switches ? "next_comm" : "comm"),
     };
     bool whole =
         found.current_id.size && found.other_id.size && (!switches || found.prev_state.size);
@@ -50,19 +65,6 @@ static struct tracepoint find_fields(struct tep_event *event, enum tracepoint_ki
 
 struct tracepoint tracepoint_parse(const struct fact *fact) {
     enum tracepoint_kind kind = kind_of(fact);
-    const char *format = fact->tracepoint.format;
-    const char *print = strstr(format, "\nprint fmt:");
-    size_t length = print ? (size_t)(print - format) : strlen(format);
-    if (kind == TRACEPOINT_OTHER || length > LONGEST_FORMAT)
-        return (struct tracepoint){0};
-    // The print format is a C expression that nothing here needs, so the library never sees it.
-    AUTO_FREE char *fields = string_format("%.*s\nprint fmt: \"\"\n", (int)length, format);
-    tep_set_loglevel(TEP_LOG_NONE);
-    struct tep_handle *parser = must_have(tep_alloc());
-    struct tep_event *event = NULL;
-    struct tracepoint found = {0};
-    if (tep_parse_format(parser, &event, fields, strlen(fields), "sched") == 0)
-        found = find_fields(event, kind);
-    tep_free(parser);
-    return found;
+    return kind == TRACEPOINT_OTHER ? (struct tracepoint){0}
+                                    : find_fields(fact->tracepoint.format, kind);
 }

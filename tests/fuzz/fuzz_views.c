@@ -3,14 +3,6 @@
 #include "tests/fuzz/fuzz.h"
 #include "tests/support/example_cgz.h"
 
-// libtraceevent loses a few bytes over a format that is broken.
-// NOLINTBEGIN(bugprone-reserved-identifier): the sanitizer chose the name.
-const char *__lsan_default_suppressions(void);
-const char *__lsan_default_suppressions(void) {
-    return "leak:libtraceevent";
-}
-// NOLINTEND(bugprone-reserved-identifier)
-
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
     if (size < 9)
         return 0;
