@@ -19,7 +19,8 @@ int main(int argc, char **argv) {
     const char *rest;
     if (argc == 3 && strcmp(argv[2], "small") == 0) {
         shape = (struct host_shape){2, 12, 10, {2, 20, 8}, .turns = 500, .turns_per_flush = 200};
-    } else if (argc != 3 || !parse_decimal(argv[2], TURNS_PER_GIGABYTE, &shape.turns, &rest) || *rest) {
+    } else if (argc != 3 || !parse_decimal(argv[2], TURNS_PER_GIGABYTE, &shape.turns, &rest) ||
+               *rest) {
         fputs("usage: make_host FILE GIGABYTES|small\n", stderr);
         return 2;
     }

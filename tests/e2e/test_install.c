@@ -47,7 +47,8 @@ static void zsh_completes_them_too(void **state) {
         "zpty -w shell 'fpath=(usr/share/zsh/site-functions $fpath); autoload compinit; "
         "compinit -u -D; cgrec() { print got $*; }; cganalyze() { print got $*; }; print set$?'\n"
         "zpty -r shell screen '*set0*'\n"
-        "zpty -w shell $'cganalyze neigh\\t--form\\tfol\\t'; zpty -w shell $'cgrec --switches t\\t'\n"
+        "zpty -w shell $'cganalyze neigh\\t--form\\tfol\\t'; zpty -w shell $'cgrec --switches "
+        "t\\t'\n"
         "zpty -w shell 'print end$?'; zpty -r shell screen '*end0*'; print $screen\n"
         "END\n"
         "TERM=dumb timeout 60 zsh -f typist");

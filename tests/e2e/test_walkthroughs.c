@@ -3,7 +3,8 @@
 
 static char *follow(const char *page) {
     skip_without_root();
-    run_ok("awk '/^```/ { inside = $0 == \"```sh\"; next } inside' " SOURCE_DIR "/docs/%s.md >steps "
+    run_ok("awk '/^```/ { inside = $0 == \"```sh\"; next } inside' " SOURCE_DIR
+           "/docs/%s.md >steps "
            "&& ln -sfn " SOURCE_DIR "/tests tests",
            page);
     return run_ok("unshare -pf --mount-proc bash -eo pipefail steps");
