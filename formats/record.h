@@ -65,6 +65,7 @@ MUST_CHECK static inline bool record_split_trailer(const struct event_table *eve
         uint64_t id = *(const packed_u64 *)(body.bytes + body.size - from_end);
         origin->event += max_u64(1, map_get(&events->index_by_id, id)) - 1;
     }
+    // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): an indexed table has an event.
     uint64_t has = origin->event->attr.sample_id_all ? origin->event->attr.sample_type : 0;
     size_t size = 8 * (size_t)(!!(has & PERF_SAMPLE_TID) + !!(has & PERF_SAMPLE_TIME) +
                                !!(has & PERF_SAMPLE_ID) + !!(has & PERF_SAMPLE_STREAM_ID) +

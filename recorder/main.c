@@ -96,7 +96,8 @@ int main(int argc, char **argv) {
         return error ? report_failure(error, STATUS_FAILED) : 0;
     // Forked before any signal is caught, it inherits them as we did.
     CLEANUP(workload_deinit) struct workload workload;
-    error = workload_init(&workload, settings.line.words.items, strcmp(settings.output, "-") == 0);
+    error =
+        workload_init(&workload, settings.line.words.items, is_standard_output(settings.output));
     if (!error)
         error = signals_catch();
     return error ? report_failure(error, STATUS_FAILED) : record(&settings, argv, &workload);

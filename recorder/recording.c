@@ -1,14 +1,12 @@
 #include "recorder/recording.h"
 
-#include <sched.h>
 #include <sys/resource.h>
-#include <unistd.h>
 
 #include "recorder/capture/host.h"
 #include "recorder/capture/proc.h"
+#include "recorder/cpu_visit.h"
 #include "recorder/events/totals.h"
 #include "recorder/output/signals.h"
-#include "src/parse.h"
 
 #define TICK_NS SHORTEST_PACE_NS
 #define FLUSH_INTERVAL_NS (800 * NS_PER_MS)
@@ -124,25 +122,10 @@ void recording_deinit(struct recording *recording) {
     notes_deinit(&recording->notes);
 }
 
-// Whatever holds a CPU is switched out, which gives even an undisturbed thread records and counter
-// readings at both ends of the recording.
 static void visit_each_cpu(const struct recording *recording) {
-    if (recording->target.kind == TARGET_COMMAND ||
-        recording->settings->events.switches == SWITCHES_NONE)
-        return;
-    size_t size = CPU_ALLOC_SIZE(MAX_CPUS);
-    AUTO_FREE cpu_set_t *usual = allocate_zeroed(1, size);
-    AUTO_FREE cpu_set_t *one = allocate_zeroed(1, size);
-    if (sched_getaffinity(0, size, usual) != 0)
-        return;
-    vector_for_each (cpu, &recording->target.cpus) {
-        CPU_ZERO_S(size, one);
-        CPU_SET_S(*cpu, size, one);
-        // On the CPU that we are on already, only a sleep makes a switch.
-        if (sched_setaffinity(0, size, one) == 0 && recording->target.cpus.count == 1)
-            usleep(1);
-    }
-    sched_setaffinity(0, size, usual);
+    if (recording->target.kind != TARGET_COMMAND &&
+        recording->settings->events.switches != SWITCHES_NONE)
+        visit_cpus(&recording->target.cpus);
 }
 
 static void poll_quotas(struct recording *recording, bool at_edge) {

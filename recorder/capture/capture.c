@@ -252,6 +252,9 @@ bool capture_finish(struct capture *capture, struct notes *notes) {
     if (capture->kernel_is_hidden)
         notes_add(notes, "kernel functions will have no names: /proc/kallsyms hides its addresses; "
                          "record as root, or with CAP_SYSLOG, and kernel.kptr_restrict below 2");
+    if (ended && capture->jit.cut_pid)
+        notes_add(notes, "the JIT names of process %u exceed the budget, and are cut short",
+                  capture->jit.cut_pid);
     if (!ended)
         notes_add(notes, "some symbols are missing: a file system does not answer");
     return ended;

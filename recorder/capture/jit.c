@@ -27,6 +27,7 @@ struct jit_file {
     uint32_t pid;
     uint64_t started_ns;
     uint64_t stored_size;
+    uint64_t spent;     // Also on earlier versions of the file.
     uint64_t tail_hash; // Of the last bytes stored, to notice a map that was written anew.
     struct timespec changed;
 };
@@ -114,12 +115,15 @@ static void store_gains(struct jit_files *files, struct jit_file *file, int fd, 
     struct fact fact = {FACT_FILE, now_ns(), .file = {.role = file->role, .pid = file->pid}};
     while (file->stored_size < size) {
         size_t step = min_u64(size - file->stored_size, READ_STEP);
-        if (step > budget_allowance(files->budget) ||
-            !read_fully_at(fd, buffer_room(&gained, step), step, file->stored_size))
+        bool fits =
+            file->spent + step <= LARGEST_SYMBOL_FILE && step <= budget_allowance(files->budget);
+        files->cut_pid = fits ? files->cut_pid : file->pid;
+        if (!fits || !read_fully_at(fd, buffer_room(&gained, step), step, file->stored_size))
             break;
         gained.size += step;
         journal_file(files->journal, &fact, buffer_span(&gained));
         files->budget->spent += step;
+        file->spent += step;
         file->stored_size += step;
         gained.size = 0;
     }

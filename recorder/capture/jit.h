@@ -9,6 +9,7 @@ struct jit_files {
     struct journal *journal;
     struct budget *budget;
     VECTOR(struct jit_file) list;
+    uint32_t cut_pid;    // A process whose file exceeded the budget, or 0.
     struct map followed; // By role and pid: 1 while it is in the list, then 2.
 };
 

@@ -78,7 +78,14 @@ void mapped_file_init(struct mapped_file *file, const struct sideband *record,
     }
     if (file->held < 0)
         file->held = hold_by_path(record->tid, mapping);
-    uint32_t pid = record->pid;
+    if (file->held < 0)
+        file->held = hold_by_path(record->pid, mapping);
+    if (file->held >= 0)
+        return;
+    // Its rights hold only in its own root: a container's root user is a stranger to the host's.
+    task_status_deinit(&file->mapper);
+    file->mapper.credentials = NOBODY;
+    uint32_t pid = (uint32_t)map_get(parents, record->pid);
     for (int i = 0; file->held < 0 && pid && i < MOST_ANCESTORS; i++) {
         file->held = hold_by_path(pid, mapping);
         pid = (uint32_t)map_get(parents, pid);
@@ -109,10 +116,10 @@ int mapped_file_open(const struct mapped_file *file, const struct mapping_record
 }
 
 int mapped_file_open_companion(const struct mapped_file *file, uint32_t tid, const char *path) {
-    const struct credentials *reader = &file->mapper.credentials;
     struct stat status;
     int fd = -1;
     for (int attempt = 0; fd < 0 && attempt < 2; attempt++) {
+        const struct credentials *reader = attempt ? &NOBODY : &file->mapper.credentials;
         AUTO_CLOSE int root = attempt ? open("/", O_PATH | O_CLOEXEC) : hold_root_of(tid);
         AUTO_CLOSE int held = hold_inside(root, path, reader);
         fd = held < 0 ? -1 : open_held_file(held, reader, &status);

@@ -112,6 +112,15 @@ static struct error *check_proc(void) {
                         "unshare --mount-proc does");
 }
 
+// The kernel's records would have the host's times, and ours the namespace's.
+static struct error *check_clock(void) {
+    CLEANUP(buffer_deinit) struct buffer contents = {0};
+    char *offsets = read_text(&contents, "/proc/self/timens_offsets");
+    if (!offsets || !strpbrk(strsep(&offsets, "\n"), "123456789"))
+        return NULL;
+    return error_create("this time namespace shifts the monotonic clock; record from outside it");
+}
+
 struct error *target_init(struct target *target, const struct target_choice *choice,
                           const char *online_cpus) {
     *target = (struct target){.kind = choice->pids.count                       ? TARGET_PROCESSES
@@ -120,6 +129,7 @@ struct error *target_init(struct target *target, const struct target_choice *cho
                                       : choice->all_cpus || choice->cpus.count ? TARGET_CPUS
                                                                                : TARGET_COMMAND};
     RETURN_IF_ERROR(check_proc());
+    RETURN_IF_ERROR(check_clock());
     hierarchy_init(&target->hierarchy, "perf_event");
     RETURN_IF_ERROR(choose_cpus(target, &choice->cpus, online_cpus));
     RETURN_IF_ERROR(choose_tasks(target, choice));

@@ -13,6 +13,7 @@
 #define EFFICIENCY_PMU "/sys/bus/event_source/devices/cpu_atom"
 #define PMU_TYPE_SHIFT 32
 #define MOST_ATTACH_ROUNDS 8
+#define MOST_THREAD_TRIES 3
 
 // What events are opened on.
 struct subject {
@@ -100,6 +101,30 @@ static struct error *open_thread(struct descriptors *descriptors, uint32_t tid) 
                         tid);
 }
 
+// A child that it starts halfway through inherits only some events. Closing takes those from the
+// child too, which then is like any thread that is not yet covered.
+static struct error *open_whole_thread(struct descriptors *descriptors, uint32_t tid,
+                                       struct map *covered) {
+    size_t first = descriptors->list.count, subjects = descriptors->subjects;
+    for (int tries = 1;; tries++) {
+        RETURN_IF_ERROR(open_thread(descriptors, tid));
+        CLEANUP(map_deinit) struct map births = {0};
+        drain_find_births(descriptors->drain, &births);
+        bool again = false;
+        map_for_each (birth, &births) {
+            bool is_partial = birth->value == tid && tries < MOST_THREAD_TRIES;
+            again |= is_partial;
+            if (!is_partial)
+                map_set(covered, birth->key, true);
+        }
+        if (!again)
+            return NULL;
+        while (descriptors->list.count > first)
+            close(descriptors->list.items[--descriptors->list.count].fd);
+        descriptors->subjects = subjects;
+    }
+}
+
 // Threads that are born meanwhile have inherited the events if they have a FORK record.
 static struct error *attach(struct descriptors *descriptors) {
     CLEANUP(map_deinit) struct map covered = {0};
@@ -112,7 +137,7 @@ static struct error *attach(struct descriptors *descriptors) {
             if (map_get(&covered, *tid))
                 continue;
             map_set(&covered, *tid, true);
-            RETURN_IF_ERROR(open_thread(descriptors, *tid));
+            RETURN_IF_ERROR(open_whole_thread(descriptors, *tid, &covered));
             opened++;
         }
     }

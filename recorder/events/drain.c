@@ -36,8 +36,7 @@ struct stream *drain_stream(const struct drain *drain, size_t place, bool sideba
     return stream->ring.control ? stream : NULL;
 }
 
-static size_t power_of_two_from(size_t size) {
-    size_t power = (size_t)getpagesize();
+static size_t power_of_two_from(size_t power, size_t size) {
     while (power < size)
         power *= 2;
     return power;
@@ -47,8 +46,9 @@ static size_t choose_ring_size(struct drain_options options, size_t cpus) {
     size_t usual = max_u64(RING_SIZE, RECORDS_PER_RING * options.usual_record_size);
     size_t size = options.ring_size
                       ? options.ring_size
-                      : max_u64(LEAST_DEFAULT_RING_SIZE, min_u64(usual, ALL_RINGS_SIZE / cpus));
-    return power_of_two_from(max_u64(size, 4 * options.usual_record_size));
+                      : max_u64(LEAST_DEFAULT_RING_SIZE,
+                                min_u64(usual, ALL_RINGS_SIZE / power_of_two_from(1, cpus)));
+    return power_of_two_from((size_t)getpagesize(), max_u64(size, 4 * options.usual_record_size));
 }
 
 static struct error *map_rings(struct drain *drain, const struct abilities *abilities,
@@ -106,7 +106,8 @@ struct error *drain_init(struct drain *drain, struct stream_context context,
     drain->streams = allocate_zeroed(2 * drain->cpu_count, sizeof *drain->streams);
     if (drain->stop_fd < 0)
         return explain_refusal(abilities, "an eventfd", &(struct perf_event_attr){0});
-    return fit_rings(drain, abilities, power_of_two_from(2 * options.usual_record_size));
+    return fit_rings(drain, abilities,
+                     power_of_two_from((size_t)getpagesize(), 2 * options.usual_record_size));
 }
 
 void drain_deinit(struct drain *drain) {

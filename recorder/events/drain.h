@@ -28,7 +28,7 @@ void drain_deinit(struct drain *drain);
 
 // `place` is the CPU's among those online. NULL for the records of one that is not recorded.
 struct stream *drain_stream(const struct drain *drain, size_t place, bool sideband);
-// Before the start: adds the tids of the FORK records so far.
+// Before the start: maps the tid of each new FORK record to its parent's.
 void drain_find_births(struct drain *drain, struct map *births);
 
 MUST_CHECK struct error *drain_start(struct drain *drain);

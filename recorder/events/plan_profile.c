@@ -5,6 +5,7 @@
 #include "recorder/events/spec.h"
 
 #define DEFAULT_FREQUENCY 999 // Not 1000, so that it does not keep step with timers.
+#define SHORTEST_TICK_NS 10000
 
 static void set_rate(const struct plan *plan, struct perf_event_attr *attr) {
     const struct event_request *request = plan->request;
@@ -13,10 +14,15 @@ static void set_rate(const struct plan *plan, struct perf_event_attr *attr) {
     uint64_t frequency = request->frequency ? request->frequency : DEFAULT_FREQUENCY;
     attr->sample_period = attr->freq ? min_u64(frequency, plan->abilities.highest_frequency)
                                      : max_u64(1, request->period);
+    bool is_clock = event_is_clock(&(struct event){.attr = *attr});
+    // The kernel would sample no faster, and yet give each sample the shorter period.
+    if (is_clock)
+        attr->sample_period = attr->freq
+                                  ? min_u64(attr->sample_period, NS_PER_SECOND / SHORTEST_TICK_NS)
+                                  : max_u64(attr->sample_period, SHORTEST_TICK_NS);
     // A clock's period is fixed. With this field, a software event would ignore a fixed period;
     // a tracepoint needs it, since one hit can count for many.
-    if (attr->freq ? !event_is_clock(&(struct event){.attr = *attr})
-                   : is_tracepoint && attr->sample_period == 1)
+    if (attr->freq ? !is_clock : is_tracepoint && attr->sample_period == 1)
         attr->sample_type |= PERF_SAMPLE_PERIOD;
 }
 

@@ -45,6 +45,9 @@ static void add_wakeups(struct plan *plan) {
     if (plan->target->kind != TARGET_CPUS &&
         !add_tracepoint(plan, "sched:sched_waking", EVENT_CPU_WIDE, false))
         plan_leave_out(plan, "wakeups from outside (they need root or CAP_PERFMON)");
+    if (plan->target->cpus.count < plan->target->online_cpus.count)
+        plan_leave_out(plan, "wakeups from other CPUs, whose delay then counts as blocked (record "
+                             "with -a, and filter with cganalyze -C)");
     add_tracepoint(plan, "sched:sched_wakeup_new", EVENT_CPU_WIDE, false);
 }
 

@@ -32,11 +32,13 @@ void ring_deinit(struct ring *ring) {
     ring->control = NULL;
 }
 
+size_t ring_unread_size(const struct ring *ring) {
+    return __atomic_load_n(&ring->control->data_head, __ATOMIC_ACQUIRE) - ring->control->data_tail;
+}
+
 size_t ring_copy(const struct ring *ring, size_t limit, struct buffer *out) {
-    uint64_t head = __atomic_load_n(&ring->control->data_head, __ATOMIC_ACQUIRE);
-    uint64_t tail = ring->control->data_tail;
-    size_t size = min_u64(head - tail, limit);
-    size_t start = tail & (ring->size - 1);
+    size_t size = min_u64(ring_unread_size(ring), limit);
+    size_t start = ring->control->data_tail & (ring->size - 1);
     size_t before_end = min_u64(size, ring->size - start);
     buffer_append(out, ring->data + start, before_end);
     buffer_append(out, ring->data, size - before_end);

@@ -17,6 +17,7 @@ MUST_CHECK struct error *ring_init(struct ring *ring, const struct abilities *ab
                                    uint32_t cpu, size_t size, uint32_t watermark);
 void ring_deinit(struct ring *ring);
 
+size_t ring_unread_size(const struct ring *ring);
 // Appends the oldest bytes, at most `limit`, and says how many. They may end inside a record.
 size_t ring_copy(const struct ring *ring, size_t limit, struct buffer *out);
 // Gives the oldest bytes back to the kernel.

@@ -17,7 +17,11 @@ static void cover_time(struct cgz_header *header, uint64_t time) {
 
 static void sight_task(struct stream *stream, const struct stream_context *context,
                        const struct record_origin *origin) {
-    bool in_target = event_is_on_target(origin->event, context->target);
+    // Some kernels also give a task's event the wakeups that others send it, under their ids.
+    bool may_be_waker = origin->event->attr.type == PERF_TYPE_TRACEPOINT &&
+                        context->target->kind != TARGET_CPUS &&
+                        !(origin->event->flags & EVENT_PROFILED);
+    bool in_target = event_is_on_target(origin->event, context->target) && !may_be_waker;
     uint32_t key = origin->tid << 1 | in_target;
     uint32_t *recent = &stream->recent_tasks[key % REMEMBERED_TASKS];
     if (*recent == key)
@@ -49,7 +53,7 @@ static void note_record(struct stream *stream, const struct stream_context *cont
             (uint16_t)~PERF_RECORD_MISC_MMAP_BUILD_ID;
     } else if (context->births && record->type == PERF_RECORD_FORK &&
                sideband_decode(context->events, record, &birth)) {
-        map_set(context->births, birth.tid, true);
+        map_set(context->births, birth.tid, max_u64(1, birth.task.parent_tid));
     }
     cover_time(&stream->header, sample.origin.time);
     if (stream->header.kind == CGZ_RECORDS)
@@ -83,6 +87,10 @@ static void pass_on(struct stream *stream, const struct stream_context *context)
 bool stream_collect(struct stream *stream, const struct stream_context *context, bool flush) {
     pthread_mutex_lock(&stream->lock);
     bool took = false;
+    size_t unread = ring_unread_size(&stream->ring);
+    if (unread)
+        stream->was_full =
+            stream->ring.size - unread < min_u64(LARGEST_RECORD, stream->ring.size / 4);
     // One ring's worth at most, or a flood on one CPU would starve the others.
     for (size_t round = 0; round <= stream->ring.size / context->chunk_size + 1; round++) {
         took |= take_records(stream, context);

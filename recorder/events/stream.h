@@ -13,7 +13,7 @@ struct stream_context {
     struct sink *sink;
     struct capture *capture;
     size_t chunk_size;
-    struct map *births; // While attaching: gets the tid of each FORK.
+    struct map *births; // While attaching: gets the parent's tid under that of each FORK.
 };
 
 struct record_counts {
@@ -28,6 +28,7 @@ struct stream {
     struct cgz_header header;
     struct buffer records;
     struct record_counts counts;
+    bool was_full;                           // When it last held anything.
     uint32_t recent_tasks[REMEMBERED_TASKS]; // Those that the capture has been shown.
 };
 

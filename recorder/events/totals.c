@@ -71,6 +71,11 @@ void report_last_losses(const struct descriptors *descriptors, uint64_t time) {
             lost[drain_stream(drain, descriptor->place, event_writes_sideband(event)) -
                  drain->streams] += read_lost(descriptor, event->attr.read_format);
     }
-    for (size_t i = 0; i < 2 * drain->cpu_count; i++)
-        stream_report_loss(&drain->streams[i], lost[i], time);
+    for (size_t i = 0; i < 2 * drain->cpu_count; i++) {
+        struct stream *stream = &drain->streams[i];
+        // Before Linux 6.0 nothing counts them, but the gap must still be marked.
+        if (!descriptors->plan->abilities.lost_counts)
+            lost[i] = stream->counts.lost + stream->was_full;
+        stream_report_loss(stream, lost[i], time);
+    }
 }

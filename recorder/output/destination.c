@@ -114,3 +114,10 @@ struct error *destination_publish(struct destination *destination) {
                ? NULL
                : error_from_errno("the trace is in %s, since it cannot be named %s", draft, path);
 }
+
+bool is_standard_output(const char *path) {
+    struct stat named, ours;
+    return strcmp(path, "-") == 0 ||
+           (stat(path, &named) == 0 && fstat(STDOUT_FILENO, &ours) == 0 &&
+            S_ISFIFO(named.st_mode) && named.st_dev == ours.st_dev && named.st_ino == ours.st_ino);
+}

@@ -15,3 +15,5 @@ MUST_CHECK struct error *destination_init(struct destination *destination, const
 void destination_deinit(struct destination *destination);
 // Keeps an existing file as PATH.old.
 MUST_CHECK struct error *destination_publish(struct destination *destination);
+// "-", or another name for the pipe that standard output is.
+bool is_standard_output(const char *path);

@@ -70,6 +70,7 @@ static void standard_output_holds_only_the_trace(void **state) {
     assert_contains(outcome.err, "hello\n");
     assert_contains(outcome.err, " records lost; wrote ");
     assert_lacks(run("cgrec -q true").err, "wrote");
+    run_ok("cgrec -o /dev/stdout seq 30000 | zstd -qt");
     run_ok("cgrec -p $PPID --duration 10ms 2>&- && zstd -qt trace.cgz");
 }
 
@@ -148,6 +149,18 @@ static void periods_and_modifiers_are_kept(void **state) {
     assert_int_equal(rows.rows, 2);
     assert_near(csv_sum(&rows, "self", "event", "faults:u"), 1000, 10);
     assert_near(csv_sum(&rows, "samples", "event", "minor-faults:u"), 100, 1);
+}
+
+static void a_clock_that_is_too_fast_still_weighs_right(void **state) {
+    skip_without_perf_events();
+    run_ok("cgrec -c 1000 --call-graph none split 0.02");
+    struct csv rows = csv_parse(run_ok("cganalyze --sort comm --format csv"));
+    assert_int_equal(csv_number(&rows, 0, "self"), 10000 * csv_number(&rows, 0, "samples"));
+}
+
+static void a_shifted_clock_is_refused(void **state) {
+    skip_unless("it needs a time namespace", "unshare -Tf --monotonic 1000 true");
+    expect_refusal("unshare -Tf --monotonic 1000 cgrec true", 125, "time namespace");
 }
 
 static void a_tracepoint_can_be_sampled(void **state) {
@@ -232,6 +245,8 @@ int main(void) {
         cmocka_unit_test(threads_born_while_attaching_count_once),
         cmocka_unit_test(each_mode_records_what_it_says),
         cmocka_unit_test(periods_and_modifiers_are_kept),
+        cmocka_unit_test(a_clock_that_is_too_fast_still_weighs_right),
+        cmocka_unit_test(a_shifted_clock_is_refused),
         cmocka_unit_test(a_tracepoint_can_be_sampled),
         cmocka_unit_test(an_ordinary_user_is_told_what_is_left_out),
         cmocka_unit_test(under_sudo_the_trace_is_the_users),

@@ -59,6 +59,16 @@ static void what_replaces_a_mapped_file_is_not_followed(void **state) {
     }
 }
 
+static void one_perf_map_cannot_take_the_whole_budget(void **state) {
+    skip_without_root();
+    struct outcome outcome =
+        run("cp $(which split mapper cgrec) . && touch go && unshare -m sh -c 'mount -t tmpfs none "
+            "/tmp && ./cgrec sh -c \"(rm go; sleep 1; touch go) & sleep 0.1; truncate -s 2G "
+            "/tmp/perf-\\$\\$.map; exec ./mapper\"'");
+    assert_contains(outcome.err, "exceed the budget");
+    assert_in_range(strtoull(run_ok("zstd -dc trace.cgz | wc -c"), NULL, 10), 200 * MIB, 300 * MIB);
+}
+
 static void a_broken_program_costs_only_its_own_names(void **state) {
     skip_without_perf_events();
     struct outcome outcome = run("head -c 70 $(which split) >broken && touch go && cgrec sh -c "
@@ -73,6 +83,7 @@ int main(void) {
         cmocka_unit_test(a_perf_map_must_be_the_processes_to_read),
         cmocka_unit_test(a_fifo_for_a_perf_map_is_passed_over),
         cmocka_unit_test(what_replaces_a_mapped_file_is_not_followed),
+        cmocka_unit_test(one_perf_map_cannot_take_the_whole_budget),
         cmocka_unit_test(a_broken_program_costs_only_its_own_names),
     };
     return RUN_TESTS(tests);
