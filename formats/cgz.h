@@ -47,7 +47,8 @@ MUST_CHECK bool cgz_header_decode(const uint8_t *bytes, struct cgz_header *heade
 // packer ready for use by one thread.
 struct cgz_packer {
     struct ZSTD_CCtx_s *context;
-    int level; // zstd's; 0 is its default.
+    int level;           // zstd's; 0 is its default.
+    struct buffer frame; // Has room for the worst case, so that a waiting chunk need not.
 };
 
 struct cgz_packed {

@@ -1,5 +1,6 @@
 #include "recorder/recording.h"
 
+#include <inttypes.h>
 #include <sys/resource.h>
 
 #include "recorder/capture/host.h"
@@ -195,11 +196,22 @@ struct error *recording_run(struct recording *recording) {
     return NULL;
 }
 
-struct error *recording_finish(struct recording *recording) {
+static void store_losses(struct recording *recording) {
     struct journal *journal = &recording->journal;
     report_last_losses(&recording->descriptors, now_ns());
-    journal_fact(journal, &(struct fact){FACT_LOST, recording->span.to,
-                                         .lost = {drain_counts(&recording->drain).lost}});
+    struct record_counts counts = drain_counts(&recording->drain);
+    journal_fact(journal, &(struct fact){FACT_LOST, recording->span.to, .lost = {counts.lost}});
+    AUTO_FREE char *discarded = string_format("%" PRIu64, counts.discarded);
+    if (counts.discarded)
+        journal_property(journal, "discarded_samples", discarded);
+    if (counts.discarded > counts.samples / 100 + 1)
+        notes_add(&recording->notes, "the kernel discarded %s samples, though the rings had room",
+                  discarded);
+}
+
+struct error *recording_finish(struct recording *recording) {
+    struct journal *journal = &recording->journal;
+    store_losses(recording);
     end_capture(recording);
     const char *unmatched = quota_watch_unmatched(&recording->quotas);
     if (unmatched)

@@ -191,6 +191,7 @@ struct record_counts drain_counts(const struct drain *drain) {
         total.samples += drain->streams[i].counts.samples;
         total.switches += drain->streams[i].counts.switches;
         total.lost += drain->streams[i].counts.lost;
+        total.discarded += drain->streams[i].counts.discarded;
     }
     return total;
 }

@@ -90,7 +90,7 @@ bool stream_collect(struct stream *stream, const struct stream_context *context,
     size_t unread = ring_unread_size(&stream->ring);
     if (unread)
         stream->was_full =
-            stream->ring.size - unread < min_u64(LARGEST_RECORD, stream->ring.size / 4);
+            stream->ring.size - unread < min_u64(LARGEST_RECORD, stream->ring.size / 2);
     // One ring's worth at most, or a flood on one CPU would starve the others.
     for (size_t round = 0; round <= stream->ring.size / context->chunk_size + 1; round++) {
         took |= take_records(stream, context);
@@ -107,6 +107,10 @@ bool stream_collect(struct stream *stream, const struct stream_context *context,
 void stream_report_loss(struct stream *stream, uint64_t total, uint64_t time) {
     if (total <= stream->counts.lost)
         return;
+    if (!stream->was_full) {
+        stream->counts.discarded = total - stream->counts.lost;
+        return;
+    }
     struct {
         struct perf_event_header header;
         uint64_t id, count;

@@ -20,6 +20,7 @@ struct record_counts {
     uint64_t samples; // Of the profiled events.
     uint64_t switches;
     uint64_t lost;
+    uint64_t discarded; // Samples that the kernel dropped though their ring had room.
 };
 
 struct stream {
@@ -36,5 +37,6 @@ void stream_deinit(struct stream *stream);
 // Empties the ring, and passes on full chunks; with `flush`, the last one too. True if the ring
 // held anything.
 bool stream_collect(struct stream *stream, const struct stream_context *context, bool flush);
-// Makes up a LOST record for what no record has reported of the `total` that the events lost.
+// Accounts for what no record has reported of the `total` that the events lost. If the ring ended
+// full, that gets a made-up LOST record.
 void stream_report_loss(struct stream *stream, uint64_t total, uint64_t time);

@@ -140,7 +140,6 @@ static struct queued *pack(struct sink *sink, struct cgz_header header, struct s
     packer.level = header.kind == CGZ_BLOB ? 1 : 3;
     struct error *error = cgz_pack(&packer, payload, &queued->chunk);
     struct buffer *bytes = &queued->chunk.bytes;
-    bytes->bytes = reallocate(bytes->bytes, bytes->capacity = bytes->size + 1, 1);
 
     pthread_mutex_lock(&sink->lock);
     vector_push(&sink->idle_packers, packer);
