@@ -179,8 +179,9 @@ static void rendering_opens_no_file(void **state) {
     static const char *const calls[] = {"annotate", "annotate --format csv",
                                         "-g --inline -s srcline"};
     for (size_t i = 0; i < ARRAY_SIZE(calls); i++) {
-        run_ok("ASAN_OPTIONS=detect_leaks=0 strace -f -o calls -e trace=%%file cganalyze %s "
-               "-o result",
+        // Given kernel names, no thread is still fetching this machine's in the background.
+        run_ok("echo 'ffffffff81000000 T _text' >kallsyms && ASAN_OPTIONS=detect_leaks=0 strace -f "
+               "-o calls -e trace=%%file cganalyze %s --kallsyms kallsyms -o result",
                calls[i]);
         assert_contains(run_ok("cat calls"), "/loops\"");
         assert_contains(run_ok("grep '\"' calls | tail -n 1"), "\"result\", O_WRONLY");

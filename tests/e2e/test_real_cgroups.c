@@ -189,7 +189,7 @@ static void tasks_outside_the_pid_namespace_are_not_idle(void **state) {
                    "taskset -c $PIN tenant 60 & plain=$!\n"
                    "(move $BASHPID out; exec taskset -c $PIN tenant 60 5 10) & placed=$!\n"
                    "unshare -pf --mount-proc cgrec -q -C $PIN -- bash -c 'inside in taskset -c "
-                   "$PIN tenant 0.6 5 10'\n"
+                   "$PIN tenant 0.6 7 4'\n" // Another rhythm, or the two could miss each other.
                    "kill $plain $placed; wait");
     struct csv rows = view("cgroups");
     double all = (double)csv_sum(&rows, "self_cpu_ns", NULL, NULL);
