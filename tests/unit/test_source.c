@@ -75,7 +75,8 @@ static char *describe(const char *name, char *addresses, bool as_names) {
 // `reference` has the same code as `name`.
 static void assert_lines_match(const char *name, const char *reference) {
     char *ours = describe(name, list_addresses(reference, "<_[ZR]|<main"), false);
-    char *theirs = run_ok("llvm-symbolizer -s -f=none -e %s <addresses | "
+    // Its own option for base names leaves a name whole that the compiler made absolute.
+    char *theirs = run_ok("llvm-symbolizer -f=none -e %s <addresses | sed 's|.*/||' | "
                           "awk -F: '$0 == \"\" { if (row) print row; row = \"\"; next } "
                           "$1 != \"??\" { row = row $1 \":\" $2 \";\" }'",
                           reference);
