@@ -3,6 +3,8 @@
 #include <stdio.h>
 #include <sys/mman.h>
 
+#include "src/parse.h"
+
 static void decode_file_identity(const struct record *record, struct cursor *fields,
                                  struct mapping_record *mapping) {
     if (!(record->misc & PERF_RECORD_MISC_MMAP_BUILD_ID)) {
@@ -174,6 +176,23 @@ void sideband_encode(const struct event *writer, const struct sideband *sideband
     encode_trailer(writer, sideband, out);
     header.size = (uint16_t)(out->size - start);
     memcpy(out->bytes + start, &header, sizeof header);
+}
+
+bool mapping_is_anonymous(const struct mapping_record *mapping) {
+    static const char *const prefixes[] = {"//anon", "[anon",          "[heap]",   "[stack",
+                                           "/SYSV",  "/anon_hugepage", "/dev/zero"};
+    for (size_t i = 0; i < ARRAY_SIZE(prefixes); i++)
+        if (has_prefix(mapping->path, prefixes[i]))
+            return true;
+    return false;
+}
+
+bool mapping_is_memory_file(const struct mapping_record *mapping) {
+    return has_prefix(mapping->path, "/memfd:");
+}
+
+bool mapping_is_jitdump(const struct mapping_record *mapping) {
+    return has_prefix(basename(mapping->path), "jit-") && has_suffix(mapping->path, ".dump");
 }
 
 void build_id_to_text(const struct build_id *id, char *text) {

@@ -70,6 +70,13 @@ MUST_CHECK bool sideband_decode(const struct event_table *events, const struct r
 void sideband_encode(const struct event *writer, const struct sideband *sideband,
                      struct buffer *out);
 
+// Memory that no file backs. Code in it was generated.
+bool mapping_is_anonymous(const struct mapping_record *mapping);
+// A memfd. Only its contents tell whether it holds a whole program or generated code.
+bool mapping_is_memory_file(const struct mapping_record *mapping);
+// A runtime maps its jitdump file only to tell profilers where it is.
+bool mapping_is_jitdump(const struct mapping_record *mapping);
+
 // `text` has room for two digits a byte and a NUL.
 #define BUILD_ID_TEXT_SIZE (2 * MAX_BUILD_ID_SIZE + 1)
 void build_id_to_text(const struct build_id *id, char *text);

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 void close_descriptor_at(const int *fd) {
@@ -9,6 +10,16 @@ void close_descriptor_at(const int *fd) {
     if (*fd >= 0)
         close(*fd);
     errno = saved;
+}
+
+uint64_t descriptor_limit(void) {
+    struct rlimit limit = {0};
+    getrlimit(RLIMIT_NOFILE, &limit);
+    return limit.rlim_cur;
+}
+
+uint64_t modification_time(const struct stat *status) {
+    return (uint64_t)status->st_mtim.tv_sec * NS_PER_SECOND + (uint64_t)status->st_mtim.tv_nsec;
 }
 
 bool write_fully(int fd, const void *bytes, size_t size) {

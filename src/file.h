@@ -1,5 +1,7 @@
-// Whole reads and writes, which the system calls do not promise.
+// Files and descriptors. Reads and writes are whole, which the system calls do not promise.
 #pragma once
+
+#include <sys/stat.h>
 
 #include "src/buffer.h"
 #include "src/error.h"
@@ -8,6 +10,10 @@
 #define AUTO_CLOSE CLEANUP(close_descriptor_at)
 
 void close_descriptor_at(const int *fd);
+// How many this process may have open.
+uint64_t descriptor_limit(void);
+// In nanoseconds since 1970.
+uint64_t modification_time(const struct stat *status);
 
 // These return false and leave errno set if they fail.
 MUST_CHECK bool write_fully(int fd, const void *bytes, size_t size);

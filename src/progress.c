@@ -1,12 +1,12 @@
 #include "src/progress.h"
 
-#include <pthread.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <unistd.h>
 
 #include "src/clock.h"
 #include "src/memory.h"
+#include "src/threads.h"
 
 #define REDRAW_NS (100 * NS_PER_MS)
 #define BAR_WIDTH 20
@@ -35,7 +35,7 @@ static void draw(struct progress *progress) {
         snprintf(bar, sizeof bar, " [%-*.*s] %3d%%", BAR_WIDTH, filled,
                  "====================", (int)percent);
     }
-    double seconds = (double)(clock_ns(CLOCK_MONOTONIC) - progress->started) / NS_PER_SECOND;
+    double seconds = (double)(now_ns() - progress->started) / NS_PER_SECOND;
     fprintf(stderr, progress->on_terminal ? "\r%s%s %.1f s\033[K" : "%s%s %.1f s\n",
             progress->phase, bar, seconds);
     progress->drawn = true;
@@ -45,9 +45,9 @@ static void *paint(void *argument) {
     struct progress *progress = argument;
     pthread_mutex_lock(&progress->lock);
     while (!progress->hidden) {
-        struct timespec until = timespec_from_ns(progress->due);
-        pthread_cond_timedwait(&progress->hide_wanted, &progress->lock, &until);
-        uint64_t now = clock_ns(CLOCK_MONOTONIC);
+        condition_wait_for(&progress->hide_wanted, &progress->lock,
+                           growth(now_ns(), progress->due));
+        uint64_t now = now_ns();
         if (progress->hidden || now < progress->due)
             continue;
         if (!progress->paused)
@@ -60,18 +60,15 @@ static void *paint(void *argument) {
 
 struct progress *progress_create(uint64_t delay_ns) {
     struct progress *progress = allocate_zeroed(1, sizeof *progress);
-    progress->started = clock_ns(CLOCK_MONOTONIC);
+    progress->started = now_ns();
     progress->delay_ns = delay_ns;
     progress->due = progress->started + max_u64(delay_ns, REDRAW_NS);
     progress->on_terminal = isatty(STDERR_FILENO);
     progress->phase = "Starting";
-    pthread_condattr_t monotonic;
-    pthread_condattr_init(&monotonic);
-    pthread_condattr_setclock(&monotonic, CLOCK_MONOTONIC);
-    pthread_cond_init(&progress->hide_wanted, &monotonic);
-    pthread_mutex_init(&progress->lock, NULL);
-    if (pthread_create(&progress->painter, NULL, paint, progress) == 0)
+    struct error *error = thread_start("progress", paint, progress, &progress->painter);
+    if (!error)
         return progress;
+    error_destroy(error);
     free(progress);
     return NULL;
 }
@@ -117,7 +114,7 @@ void progress_resume(struct progress *progress) {
         return;
     pthread_mutex_lock(&progress->lock);
     progress->paused = false;
-    progress->due = clock_ns(CLOCK_MONOTONIC) + max_u64(progress->delay_ns, REDRAW_NS);
+    progress->due = now_ns() + max_u64(progress->delay_ns, REDRAW_NS);
     pthread_mutex_unlock(&progress->lock);
 }
 

@@ -2,6 +2,13 @@
 
 #include <string.h>
 
+bool u32_vector_has(const u32_vector *numbers, uint32_t wanted) {
+    vector_for_each (number, numbers)
+        if (*number == wanted)
+            return true;
+    return false;
+}
+
 void string_vector_deinit(string_vector *strings) {
     vector_for_each (string, strings)
         free(*string);

@@ -50,6 +50,7 @@ typedef VECTOR(uint64_t) u64_vector;
 // Owns its strings.
 typedef VECTOR(char *) string_vector;
 
+bool u32_vector_has(const u32_vector *numbers, uint32_t wanted);
 void string_vector_deinit(string_vector *strings);
 bool string_vector_has(const string_vector *strings, const char *wanted);
 

@@ -1,4 +1,5 @@
 #include <libelf.h>
+#include <sys/stat.h>
 
 #include "analyzer/symbols/binary.h"
 #include "analyzer/symbols/binary_elf.h"
@@ -6,7 +7,6 @@
 #include "analyzer/symbols/kernel_code.h"
 #include "src/intern.h"
 #include "src/map.h"
-#include "src/parse.h"
 
 #define MAX_EXTENTS 8
 
@@ -116,15 +116,12 @@ static struct binary *jit_of_process(struct binaries *binaries, uint32_t pid,
 }
 
 static bool holds_jit_code(struct binaries *binaries, const struct mapping_record *mapping) {
-    static const char *const anonymous[] = {"//anon", "/dev/zero", "/anon_hugepage", "/SYSV",
-                                            "[heap]", "[stack",    "[anon"};
     if (!mapping->executable)
         return false;
-    for (size_t i = 0; i < ARRAY_SIZE(anonymous); i++)
-        if (has_prefix(mapping->path, anonymous[i]))
-            return true;
+    if (mapping_is_anonymous(mapping))
+        return true;
     // A runtime that never has code both writable and executable maps a memory file twice.
-    return has_prefix(mapping->path, "/memfd:") && !mapping->build_id.size &&
+    return mapping_is_memory_file(mapping) && !mapping->build_id.size &&
            !file_facts_by_inode(binaries->facts, mapping)->count;
 }
 
@@ -178,8 +175,7 @@ struct placement binaries_add_mapping(struct binaries *binaries, const struct si
     if (holds_jit_code(binaries, mapping))
         return (struct placement){jit_of_process(binaries, record->pid, process_start), 0};
     struct binary *binary = file_of_mapping(binaries, mapping);
-    // A runtime maps its jitdump file only to tell profilers where it is.
-    if (has_prefix(binary->name, "jit-") && has_suffix(binary->name, ".dump"))
+    if (mapping_is_jitdump(mapping))
         jit_of_process(binaries, record->pid, process_start)->jitdump_path = binary->mapping.path;
     // Old kernels give the vdso's address in place of its offset.
     uint64_t offset = binary->kind == BINARY_VDSO ? 0 : mapping->file_offset;

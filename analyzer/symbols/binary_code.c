@@ -5,6 +5,7 @@
 #include "analyzer/symbols/binary_elf.h"
 #include "analyzer/symbols/file_search.h"
 #include "analyzer/symbols/slot_table.h"
+#include "src/file.h"
 
 static bool has_code(const struct elf_source *source) {
     return elf_image_section(&source->image, ".text") || source->image.sections.count <= 1;

@@ -7,6 +7,7 @@
 #include "analyzer/symbols/layout.h"
 #include "analyzer/symbols/search_paths.h"
 #include "formats/running_kernel.h"
+#include "src/file.h"
 #include "src/parse.h"
 
 #define DELETED_SUFFIX " (deleted)"

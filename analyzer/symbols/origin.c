@@ -3,10 +3,7 @@
 #include <sys/utsname.h>
 
 #include "src/clock.h"
-
-uint64_t modification_time(const struct stat *status) {
-    return (uint64_t)status->st_mtim.tv_sec * NS_PER_SECOND + (uint64_t)status->st_mtim.tv_nsec;
-}
+#include "src/file.h"
 
 static uint64_t end_of_recording(const struct trace *trace) {
     const struct fact *anchor = trace_fact(trace, FACT_WALL_CLOCK);

@@ -2,8 +2,6 @@
 // nothing else identifies.
 #pragma once
 
-#include <sys/stat.h>
-
 #include "formats/trace.h"
 
 struct origin {
@@ -15,5 +13,3 @@ struct origin {
 
 struct origin origin_of(const struct trace *trace);
 bool origin_is_this_boot(const struct origin *origin);
-// In nanoseconds since 1970.
-uint64_t modification_time(const struct stat *status);

@@ -7,7 +7,6 @@
 #include "recorder/capture/pace.h"
 #include "recorder/capture/patience.h"
 #include "recorder/capture/programs.h"
-#include "src/parse.h"
 
 #define MOST_UNREAD_SIDEBAND (16 * MIB)
 #define MOST_SIGHTINGS 100000
@@ -55,11 +54,10 @@ static void take_mapping(void *argument, const struct sideband *record) {
     const struct mapping_record *mapping = &record->mapping;
     if (capture->options.symbols && !capture->has_32_bit_vdso)
         capture->has_32_bit_vdso = capture_32_bit_vdso(capture->journal, record);
-    if (capture->options.symbols && (is_generated_code(mapping) || is_jitdump(mapping)))
+    bool names_jit = mapping_is_anonymous(mapping) || mapping_is_jitdump(mapping);
+    if (capture->options.symbols && (names_jit || mapping_is_memory_file(mapping)))
         jit_files_add(&capture->jit, record);
-    // A memory file can hold either: a runtime's code, or a whole program.
-    bool may_be_elf = !is_generated_code(mapping) || has_prefix(mapping->path, "/memfd:");
-    if (may_be_elf && !is_jitdump(mapping) && mapping->inode)
+    if (!names_jit && mapping->inode)
         programs_add(capture->programs, record, &capture->tasks.parents);
 }
 

@@ -1,18 +1,14 @@
 #include "recorder/capture/jit.h"
 
 #include <fcntl.h>
-#include <sys/resource.h>
 #include <unistd.h>
 
 #include "recorder/capture/mapped_file.h"
 #include "src/clock.h"
 #include "src/file.h"
-#include "src/parse.h"
 
 #define READ_STEP (4 * MIB)
 #define REMEMBERED_TAIL 256
-// Of the descriptors that we may have, these files hold at most this share.
-#define HELD_SHARE 16
 
 enum {
     FOLLOWED = 1,
@@ -29,7 +25,7 @@ struct jit_file {
     uint64_t stored_size;
     uint64_t spent;     // Also on earlier versions of the file.
     uint64_t tail_hash; // Of the last bytes stored, to notice a map that was written anew.
-    struct timespec changed;
+    uint64_t changed;
 };
 
 void jit_files_deinit(struct jit_files *files) {
@@ -39,36 +35,18 @@ void jit_files_deinit(struct jit_files *files) {
     map_deinit(&files->followed);
 }
 
-bool is_generated_code(const struct mapping_record *mapping) {
-    static const char *const prefixes[] = {"//anon", "[anon",   "[heap",          "[stack",
-                                           "/SYSV",  "/memfd:", "/anon_hugepage", "/dev/zero"};
-    for (size_t i = 0; i < ARRAY_SIZE(prefixes); i++)
-        if (has_prefix(mapping->path, prefixes[i]))
-            return true;
-    return false;
-}
-
-bool is_jitdump(const struct mapping_record *mapping) {
-    return has_prefix(basename(mapping->path), "jit-") && has_suffix(mapping->path, ".dump");
-}
-
 static int hold_tmp_folder(uint32_t tid, struct task_status *status) {
     AUTO_CLOSE int root = proc_read_status(tid, status) ? hold_root_of(tid) : -1;
     return hold_inside(root, "tmp", &status->credentials);
 }
 
-static bool has_room(const struct jit_files *files) {
-    struct rlimit descriptors = {0};
-    getrlimit(RLIMIT_NOFILE, &descriptors);
-    return files->list.count <= descriptors.rlim_cur / HELD_SHARE;
-}
-
 void jit_files_add(struct jit_files *files, const struct sideband *record) {
-    struct jit_file file = {.role = is_jitdump(&record->mapping) ? FILE_JITDUMP : FILE_PERF_MAP,
+    struct jit_file file = {.role =
+                                mapping_is_jitdump(&record->mapping) ? FILE_JITDUMP : FILE_PERF_MAP,
                             .pid = record->pid};
     uint64_t key = pair_key(file.role, file.pid);
     struct task_stat stat;
-    if (map_get(&files->followed, key) == FOLLOWED || !has_room(files) ||
+    if (map_get(&files->followed, key) == FOLLOWED || files->list.count > most_held_files() ||
         !proc_read_stat(file.pid, &stat))
         return;
     file.started_ns = stat.started_ns;
@@ -92,8 +70,7 @@ static int open_perf_map(const struct jit_file *file, const char *name, struct s
     if (fd < 0)
         return -1;
     uint64_t started = clock_ns(CLOCK_REALTIME) - clock_ns(CLOCK_BOOTTIME) + file->started_ns;
-    uint64_t changed = (uint64_t)status->st_mtim.tv_sec * NS_PER_SECOND +
-                       (uint64_t)status->st_mtim.tv_nsec + 20 * NS_PER_MS; // A coarse clock's.
+    uint64_t changed = modification_time(status) + 20 * NS_PER_MS; // A coarse clock's.
     if (changed >= started && (status->st_uid == reader->uid || !status->st_uid || !reader->uid))
         return fd;
     close(fd);
@@ -138,9 +115,9 @@ static void poll_file(struct jit_files *files, struct jit_file *file) {
             ? open_perf_map(file, name, &status)
             : open_held_file(file->place.held, &file->place.mapper.credentials, &status);
     if (fd < 0 || ((uint64_t)status.st_size == file->stored_size &&
-                   memcmp(&status.st_mtim, &file->changed, sizeof file->changed) == 0))
+                   modification_time(&status) == file->changed))
         return;
-    file->changed = status.st_mtim;
+    file->changed = modification_time(&status);
     store_gains(files, file, fd, (uint64_t)status.st_size);
 }
 

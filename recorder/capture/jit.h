@@ -14,9 +14,6 @@ struct jit_files {
 };
 
 void jit_files_deinit(struct jit_files *files);
-// Whether an executable mapping holds generated code, and not a file's.
-bool is_generated_code(const struct mapping_record *mapping);
-bool is_jitdump(const struct mapping_record *mapping);
-// `record` is an MMAP of either kind.
+// `record` maps generated code or a jitdump.
 void jit_files_add(struct jit_files *files, const struct sideband *record);
 void jit_files_poll(struct jit_files *files);

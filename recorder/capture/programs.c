@@ -2,7 +2,6 @@
 
 #include <elf.h>
 #include <sys/queue.h>
-#include <sys/resource.h>
 
 #include "recorder/capture/mapped_file.h"
 #include "recorder/capture/patience.h"
@@ -11,8 +10,6 @@
 
 #define MOST_JOBS 100000
 #define MOST_TRIES 16
-// Of the descriptors that we may have, queued jobs hold at most this share.
-#define HELD_SHARE 16
 
 // What is known of a file, by the identity that its mappings give.
 struct wanted {
@@ -62,12 +59,10 @@ struct identity {
 
 struct programs *programs_create(struct journal *journal, struct budget *budget,
                                  bool keeps_unwind_tables) {
-    struct rlimit descriptors = {0};
-    getrlimit(RLIMIT_NOFILE, &descriptors);
     struct programs *programs = allocate_zeroed(1, sizeof *programs);
     *programs = (struct programs){.journal = journal,
                                   .budget = budget,
-                                  .most_held = descriptors.rlim_cur / HELD_SHARE,
+                                  .most_held = most_held_files(),
                                   .stored = interner_create(sizeof(struct stored)),
                                   .wanted = interner_create(sizeof(struct wanted))};
     STAILQ_INIT(&programs->jobs);

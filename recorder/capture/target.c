@@ -5,13 +5,6 @@
 #include "recorder/capture/proc.h"
 #include "src/parse.h"
 
-bool u32_vector_has(const u32_vector *numbers, uint32_t wanted) {
-    vector_for_each (number, numbers)
-        if (*number == wanted)
-            return true;
-    return false;
-}
-
 char *format_cpu_list(const u32_vector *cpus) {
     struct buffer text = {0};
     for (size_t first = 0, last = 0; first < cpus->count; first = ++last) {

@@ -38,7 +38,6 @@ void target_deinit(struct target *target);
 const char *target_kind_name(enum target_kind kind);
 // Appends the threads that it has now.
 void target_list_threads(const struct target *target, u32_vector *tids);
-bool u32_vector_has(const u32_vector *numbers, uint32_t wanted);
 // As "0-3,8". The caller frees it.
 char *format_cpu_list(const u32_vector *cpus);
 

@@ -1,7 +1,6 @@
 #include "recorder/events/abilities.h"
 
 #include <errno.h>
-#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
@@ -90,12 +89,11 @@ struct error *abilities_init(struct abilities *abilities, uint32_t online_cpu) {
 
 struct error *explain_refusal(const struct abilities *abilities, const char *name,
                               const struct perf_event_attr *attr) {
-    struct rlimit descriptors = {0};
-    if (errno == EMFILE && getrlimit(RLIMIT_NOFILE, &descriptors) == 0)
+    if (errno == EMFILE)
         return error_create(
             "cannot open %s: the limit of %ju descriptors is too low; raise it with "
             "ulimit -n, or record fewer threads or CPUs",
-            name, (uintmax_t)descriptors.rlim_cur);
+            name, (uintmax_t)descriptor_limit());
     if (errno == EACCES || errno == EPERM)
         return error_create("%s is not permitted: it needs root or CAP_PERFMON, since "
                             "kernel.perf_event_paranoid is %d",

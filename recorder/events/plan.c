@@ -1,7 +1,8 @@
 #include "recorder/events/plan.h"
 
-#include <sys/resource.h>
 #include <unistd.h>
+
+#include "recorder/capture/budget.h"
 
 // The registers that call-frame information can name, in the kernel's numbering.
 #if defined(__x86_64__)
@@ -14,10 +15,9 @@
 #define UNWIND_REGISTERS 0
 #endif
 
-// Descriptors for other things: the rings and the events on CPUs, and captured files.
+// Descriptors for other things: the rings and the events on CPUs, the output, /proc.
 #define RESERVED_PER_CPU 5
 #define RESERVED 32
-#define RESERVED_SHARE 8
 #define LINGER_US 50000
 
 void plan_leave_out(struct plan *plan, const char *format, ...) {
@@ -92,11 +92,9 @@ static size_t events_that_fit(const struct target *target) {
     AUTO_VECTOR u32_vector tids = {0};
     if (target_is_tasks(target))
         target_list_threads(target, &tids);
-    struct rlimit descriptors = {0};
-    getrlimit(RLIMIT_NOFILE, &descriptors);
     size_t cpus = target->online_cpus.count;
-    uint64_t reserved = RESERVED + RESERVED_PER_CPU * cpus + descriptors.rlim_cur / RESERVED_SHARE;
-    return (descriptors.rlim_cur - min_u64(reserved, descriptors.rlim_cur)) /
+    uint64_t reserved = RESERVED + RESERVED_PER_CPU * cpus + descriptors_for_capture();
+    return growth(reserved, descriptor_limit()) /
            (cpus * max_u64(1, tids.count + target->cgroups.count));
 }
 
