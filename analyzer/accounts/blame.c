@@ -9,7 +9,7 @@ void blame_deinit(struct blame *blame) {
     groups_deinit(&blame->groups);
     interner_destroy(blame->suspects);
     vector_for_each (grievance, &blame->grievances)
-        map_deinit(&grievance->ns_by_suspect);
+        tally_deinit(&grievance->ns_by_suspect);
     vector_deinit(&blame->grievances);
     map_deinit(&blame->by_place);
 }
@@ -27,21 +27,36 @@ static int compare_culprits(const void *left, const void *right, void *catalog) 
     return order ? order : compare_u64(a->cpu, b->cpu);
 }
 
-struct ranked {
-    const struct grievance *grievance;
-    const char *victim;
-    uint64_t wait_ns;
-};
-
-static int compare_victims(const void *left, const void *right) {
-    const struct ranked *a = left, *b = right;
-    int order = compare_u64(a->grievance->period, b->grievance->period);
+static int compare_victims(const void *left, const void *right, void *argument) {
+    const struct grievance *a = left, *b = right;
+    const struct groups *groups = argument;
+    int order = compare_u64(a->period, b->period);
     order = order ? order : compare_u64(b->wait_ns, a->wait_ns);
-    return order ? order : strcmp(a->victim, b->victim);
+    return order ? order
+                 : compare_names(groups->history->catalog, groups->list.items[a->victim].name,
+                                 groups->list.items[b->victim].name);
 }
 
-static void list_culprits(const struct blame *blame, const struct ranked *ranked,
-                          struct neighbours *neighbours) {
+static enum culprit_kind kind_of(const struct suspect *suspect, const struct grievance *grievance) {
+    bool is_self = suspect->kind == CULPRIT_NEIGHBOUR && suspect->group == grievance->victim;
+    return is_self ? CULPRIT_SELF : suspect->kind;
+}
+
+void blame_close(struct blame *blame) {
+    vector_for_each (grievance, &blame->grievances) {
+        tally_for_each (sum, &grievance->ns_by_suspect) {
+            grievance->wait_ns += sum->ns;
+            blame->kinds |= 1u << kind_of(blame_suspect(blame, sum->id), grievance);
+        }
+    }
+    map_deinit(&blame->by_place);
+    if (blame->grievances.count)
+        qsort_r(blame->grievances.items, blame->grievances.count, sizeof(struct grievance),
+                compare_victims, &blame->groups);
+}
+
+void blame_list_rows(const struct blame *blame, const struct grievance *grievance,
+                     neighbour_row_vector *rows) {
     static const char *const kind_names[] = {[CULPRIT_SELF] = "[self]",
                                              [CULPRIT_THROTTLED] = "[throttled]",
                                              [CULPRIT_UNDETERMINED] = "[undetermined]",
@@ -49,37 +64,18 @@ static void list_culprits(const struct blame *blame, const struct ranked *ranked
                                              [CULPRIT_UNKNOWN] = "[unknown]"};
     const struct catalog *catalog = blame->groups.history->catalog;
     const struct group *groups = blame->groups.list.items;
-    const struct grievance *grievance = ranked->grievance;
-    size_t first = neighbours->rows.count;
-    map_for_each (slot, &grievance->ns_by_suspect) {
-        const struct suspect *suspect = blame_suspect(blame, (uint32_t)slot->key);
-        bool is_self = suspect->kind == CULPRIT_NEIGHBOUR && suspect->group == grievance->victim;
-        enum culprit_kind kind = is_self ? CULPRIT_SELF : suspect->kind;
+    rows->count = 0;
+    tally_for_each (sum, &grievance->ns_by_suspect) {
+        const struct suspect *suspect = blame_suspect(blame, sum->id);
+        enum culprit_kind kind = kind_of(suspect, grievance);
         struct group culprit = groups[suspect->group], victim = groups[grievance->victim];
         if (kind != CULPRIT_NEIGHBOUR)
             culprit.name = culprit.label = catalog_add_name(catalog, kind_names[kind]);
-        vector_push(&neighbours->rows,
-                    (struct neighbour_row){grievance->period, victim.name, kind, culprit.name,
-                                           victim.label, culprit.label, suspect->comm, suspect->pid,
-                                           suspect->tid, suspect->cpu, slot->value,
-                                           ranked->wait_ns});
+        vector_push(rows, (struct neighbour_row){grievance->period, victim.name, kind, culprit.name,
+                                                 victim.label, culprit.label, suspect->comm,
+                                                 suspect->pid, suspect->tid, suspect->cpu, sum->ns,
+                                                 grievance->wait_ns});
     }
-    if (neighbours->rows.count > first)
-        qsort_r(neighbours->rows.items + first, neighbours->rows.count - first,
-                sizeof(struct neighbour_row), compare_culprits, (void *)catalog);
-}
-
-void blame_list_rows(const struct blame *blame, struct neighbours *neighbours) {
-    AUTO_VECTOR VECTOR(struct ranked) victims = {0};
-    vector_for_each (grievance, &blame->grievances) {
-        struct ranked ranked = {grievance,
-                                catalog_name(blame->groups.history->catalog,
-                                             blame->groups.list.items[grievance->victim].name)};
-        map_for_each (slot, &grievance->ns_by_suspect)
-            ranked.wait_ns += slot->value;
-        vector_push(&victims, ranked);
-    }
-    vector_sort(&victims, compare_victims);
-    vector_for_each (ranked, &victims)
-        list_culprits(blame, ranked, neighbours);
+    if (rows->count)
+        qsort_r(rows->items, rows->count, sizeof *rows->items, compare_culprits, (void *)catalog);
 }

@@ -2,7 +2,6 @@
 // began before the oldest turn still remembered is put off to a second pass, which few traces need.
 #include "analyzer/accounts/neighbours.h"
 
-#include "analyzer/accounts/blame.h"
 #include "analyzer/accounts/caveats.h"
 #include "analyzer/accounts/tenancy.h"
 #include "analyzer/states/actor_filter.h"
@@ -101,8 +100,8 @@ static uint32_t suspect_of(struct inquiry *inquiry, const struct queue *queue,
 }
 
 // Takes the part of a span that lies in its first period.
-static inline struct map *take_period(struct inquiry *inquiry, uint32_t victim,
-                                      struct time_span *span, struct time_span *part) {
+static inline struct tally *take_period(struct inquiry *inquiry, uint32_t victim,
+                                        struct time_span *span, struct time_span *part) {
     size_t period = period_of(inquiry->periods, span->from);
     *part = *span;
     if (period + 1 < inquiry->periods->count)
@@ -113,25 +112,25 @@ static inline struct map *take_period(struct inquiry *inquiry, uint32_t victim,
 
 static void charge_one(struct inquiry *inquiry, struct claim claim, uint32_t suspect) {
     for (struct time_span part; claim.span.from < claim.span.to;) {
-        struct map *sums = take_period(inquiry, claim.victim, &claim.span, &part);
-        map_add(sums, suspect, part.to - part.from);
+        struct tally *sums = take_period(inquiry, claim.victim, &claim.span, &part);
+        tally_add(sums, suspect, part.to - part.from);
     }
 }
 
 static void charge_holders(struct inquiry *inquiry, const struct queue *queue, struct claim claim) {
     for (struct time_span part; claim.span.from < claim.span.to;) {
-        struct map *sums = take_period(inquiry, claim.victim, &claim.span, &part);
+        struct tally *sums = take_period(inquiry, claim.victim, &claim.span, &part);
         uint64_t left_ns = part.to - part.from;
         tenancy_divide(&queue->tenancy, part, &inquiry->shares);
         vector_for_each (share, &inquiry->shares) {
             // No quota was in the way while one of its own threads ran.
             bool is_open = claim.maybe_throttled &&
                            blame_suspect(&inquiry->blame, share->id)->group != claim.victim;
-            map_add(sums, is_open ? queue->nobody[CULPRIT_UNDETERMINED] : share->id, share->ns);
+            tally_add(sums, is_open ? queue->nobody[CULPRIT_UNDETERMINED] : share->id, share->ns);
             left_ns -= share->ns;
         }
         if (left_ns)
-            map_add(sums, queue->nobody[CULPRIT_UNKNOWN], left_ns);
+            tally_add(sums, queue->nobody[CULPRIT_UNKNOWN], left_ns);
     }
 }
 
@@ -251,8 +250,8 @@ struct error *neighbours_init(struct neighbours *neighbours, struct replay *repl
     actor_filter_init(&inquiry.filter, options->tasks, replay);
     blame_init(&inquiry.blame, &replay->history, options->grouping);
     struct error *error = inquire(&inquiry, replay, notes);
-    blame_list_rows(&inquiry.blame, neighbours);
-    blame_deinit(&inquiry.blame);
+    blame_close(&inquiry.blame);
+    neighbours->blame = inquiry.blame;
     actor_filter_deinit(&inquiry.filter);
     vector_for_each (queue, &inquiry.queues)
         free(*queue);
@@ -263,5 +262,5 @@ struct error *neighbours_init(struct neighbours *neighbours, struct replay *repl
 }
 
 void neighbours_deinit(struct neighbours *neighbours) {
-    vector_deinit(&neighbours->rows);
+    blame_deinit(&neighbours->blame);
 }

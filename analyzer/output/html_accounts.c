@@ -40,18 +40,18 @@ void html_write_neighbours(struct html_page *page, const struct neighbours *neig
         {"victimWait", .kind = COLUMN_DURATION},
     };
     struct table *table = html_begin_table(page, "neighbours", columns, ARRAY_SIZE(columns));
-    size_t victims = 0, rank = 0;
-    vector_for_each (row, &neighbours->rows) {
-        rank = victims && row->victim == row[-1].victim ? rank + 1 : 0;
-        if (!rank && victims++ == MOST_VICTIMS)
-            break;
-        if (rank >= MOST_CULPRITS)
-            continue;
-        table_text(table, catalog_name(page->catalog, row->victim_label));
-        table_text(table, catalog_name(page->catalog, row->culprit_label));
-        table_number(table, rank);
-        table_number(table, row->wait_ns);
-        table_number(table, row->victim_wait_ns);
+    const struct blame *blame = &neighbours->blame;
+    AUTO_VECTOR neighbour_row_vector rows = {0};
+    for (size_t i = 0; i < min_u64(blame->grievances.count, MOST_VICTIMS); i++) {
+        blame_list_rows(blame, &blame->grievances.items[i], &rows);
+        for (size_t rank = 0; rank < min_u64(rows.count, MOST_CULPRITS); rank++) {
+            const struct neighbour_row *row = &rows.items[rank];
+            table_text(table, catalog_name(page->catalog, row->victim_label));
+            table_text(table, catalog_name(page->catalog, row->culprit_label));
+            table_number(table, rank);
+            table_number(table, row->wait_ns);
+            table_number(table, row->victim_wait_ns);
+        }
     }
     html_end_table(page, table);
 }

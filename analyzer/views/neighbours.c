@@ -26,11 +26,8 @@ static void write_header(struct output *output, const struct sheet *sheet) {
     struct time_span span = sheet->neighbours->periods.span;
     output_line(output, "# %s: %s. Waits for a CPU are summed over threads.",
                 sheet->replay->trace->path, readable_duration(span.to - span.from).text);
-    unsigned kinds = 0;
-    vector_for_each (row, &sheet->neighbours->rows)
-        kinds |= 1u << row->kind;
     for (enum culprit_kind kind = CULPRIT_SELF; kind <= CULPRIT_UNKNOWN; kind++)
-        if (kinds >> kind & 1)
+        if (sheet->neighbours->blame.kinds >> kind & 1)
             output_line(output, "# %s", legend[kind]);
     output_line(output, "#");
 }
@@ -82,18 +79,19 @@ static void add_row(struct table *table, const struct sheet *sheet,
 // The culprits that are not listed share a row, so that each victim's still add up.
 static void add_victims(struct table *table, const struct sheet *sheet, uint64_t most,
                         struct threshold limit) {
-    const struct neighbour_row *rows = sheet->neighbours->rows.items;
-    for (size_t next = 0; next < sheet->neighbours->rows.count;) {
-        struct neighbour_row rest = rows[next];
+    const struct blame *blame = &sheet->neighbours->blame;
+    AUTO_VECTOR neighbour_row_vector rows = {0};
+    vector_for_each (grievance, &blame->grievances) {
+        blame_list_rows(blame, grievance, &rows);
+        struct neighbour_row rest = rows.items[0];
         rest.wait_ns = rest.comm = 0;
         rest.cpu = rest.pid = rest.tid = NO_ID;
-        for (size_t rank = 0; next < sheet->neighbours->rows.count &&
-                              rows[next].victim == rest.victim && rows[next].period == rest.period;
-             rank++, next++) {
-            if (rank < most && threshold_admits(limit, rows[next].wait_ns, rest.victim_wait_ns))
-                add_row(table, sheet, &rows[next]);
+        for (size_t rank = 0; rank < rows.count; rank++) {
+            const struct neighbour_row *row = &rows.items[rank];
+            if (rank < most && threshold_admits(limit, row->wait_ns, row->victim_wait_ns))
+                add_row(table, sheet, row);
             else
-                rest.wait_ns += rows[next].wait_ns;
+                rest.wait_ns += row->wait_ns;
         }
         rest.culprit = rest.culprit_label = catalog_add_name(sheet->replay->catalog, "[others]");
         if (rest.wait_ns)
@@ -109,7 +107,7 @@ struct error *show_neighbours(struct analysis *analysis) {
                           sort_keys_needs(&settings->keys)};
     RETURN_IF_ERROR(
         neighbours_init(&neighbours, sheet.replay, &options, sheet.needs, &analysis->notes));
-    if (!neighbours.rows.count)
+    if (!neighbours.blame.kinds)
         notes_add(&analysis->notes, "nothing that passes the filters waited for a CPU");
     sheet.start = replay_span(sheet.replay).from;
     struct output *output;
