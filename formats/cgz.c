@@ -51,8 +51,16 @@ void cgz_packer_deinit(struct cgz_packer *packer) {
 }
 
 struct error *cgz_pack(struct cgz_packer *packer, struct span payload, struct cgz_packed *chunk) {
-    if (payload.size > CGZ_MAX_PAYLOAD)
-        return error_create("a chunk of %zu bytes is above the format's limit", payload.size);
+    chunk->bytes.size = chunk->header.packed_size = chunk->header.size = 0;
+    buffer_repeat(&chunk->bytes, 0, CGZ_HEADER_SIZE);
+    return cgz_pack_more(packer, payload, chunk);
+}
+
+struct error *cgz_pack_more(struct cgz_packer *packer, struct span payload,
+                            struct cgz_packed *chunk) {
+    size_t size = chunk->header.size + payload.size;
+    if (size > CGZ_MAX_PAYLOAD)
+        return error_create("a chunk of %zu bytes is above the format's limit", size);
     if (!packer->context) {
         packer->context = must_have(ZSTD_createCCtx());
         ZSTD_CCtx_setParameter(packer->context, ZSTD_c_checksumFlag, 1);
@@ -66,12 +74,9 @@ struct error *cgz_pack(struct cgz_packer *packer, struct span payload, struct cg
     size_t packed_size = ZSTD_compress2(packer->context, frame, room, payload.bytes, payload.size);
     if (ZSTD_isError(packed_size))
         return error_create("cannot compress: %s", ZSTD_getErrorName(packed_size));
-    chunk->bytes.size = 0;
-    memcpy(buffer_room(&chunk->bytes, CGZ_HEADER_SIZE + packed_size) + CGZ_HEADER_SIZE, frame,
-           packed_size);
-    chunk->bytes.size = CGZ_HEADER_SIZE + packed_size;
-    chunk->header.packed_size = (uint32_t)packed_size;
-    chunk->header.size = (uint32_t)payload.size;
+    buffer_append(&chunk->bytes, frame, packed_size);
+    chunk->header.packed_size += (uint32_t)packed_size;
+    chunk->header.size = (uint32_t)size;
     return NULL;
 }
 

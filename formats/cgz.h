@@ -1,5 +1,5 @@
 // The .cgz container, which docs/format.md specifies: chunks, each a header in a skippable zstd
-// frame followed by one zstd frame.
+// frame followed by a payload in zstd frames.
 #pragma once
 
 #include "src/buffer.h"
@@ -19,6 +19,7 @@ enum cgz_kind {
     CGZ_BLOB = 5,
     CGZ_FLUSH = 6,
     CGZ_END = 7,
+    CGZ_SPLIT_RECORDS = 8, // See cgz_split.h.
 };
 
 enum cgz_flag {
@@ -53,7 +54,7 @@ struct cgz_packer {
 
 struct cgz_packed {
     struct cgz_header header;
-    struct buffer bytes; // Room for the header, then the frame.
+    struct buffer bytes; // Room for the header, then the frames.
 };
 
 struct cgz_writer {
@@ -66,4 +67,7 @@ void cgz_packer_deinit(struct cgz_packer *packer);
 // The caller has set the kind, flags, ring and times in `chunk->header`.
 MUST_CHECK struct error *cgz_pack(struct cgz_packer *packer, struct span payload,
                                   struct cgz_packed *chunk);
+// Adds one more frame to a chunk that was packed.
+MUST_CHECK struct error *cgz_pack_more(struct cgz_packer *packer, struct span payload,
+                                       struct cgz_packed *chunk);
 MUST_CHECK struct error *cgz_write(struct cgz_writer *writer, struct cgz_packed *chunk);

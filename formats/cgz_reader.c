@@ -88,6 +88,7 @@ static struct error *take_chunk(struct cgz_reader *reader, const struct cgz_head
     case CGZ_EVENTS:
         return read_events(reader, chunk);
     case CGZ_RECORDS:
+    case CGZ_SPLIT_RECORDS:
         vector_push(&reader->trace->chunks, *chunk);
         return NULL;
     case CGZ_SIDEBAND:
@@ -124,7 +125,8 @@ static struct error *check_header(const struct cgz_reader *reader,
         return error_create(
             "it has a chunk of a size that the format forbids; the limit is %zu MiB",
             CGZ_MAX_PAYLOAD / MIB);
-    if (header->kind == CGZ_RECORDS && header->ring >= MAX_CPUS && header->ring != CGZ_NO_RING)
+    bool has_records = header->kind == CGZ_RECORDS || header->kind == CGZ_SPLIT_RECORDS;
+    if (has_records && header->ring >= MAX_CPUS && header->ring != CGZ_NO_RING)
         return error_create("it has records of CPU %u, and the limit is %d CPUs", header->ring,
                             MAX_CPUS);
     if (header->sequence < reader->next_sequence)
@@ -170,10 +172,10 @@ static struct error *walk_chunks(struct cgz_reader *reader, struct progress *pro
         offset += CGZ_HEADER_SIZE;
         if (header.packed_size > trace->file_size - offset)
             break;
-        struct trace_chunk chunk = {reader->fd,      offset,
-                                    header.size,     header.packed_size,
-                                    header.ring,     .first_time = header.first_time,
-                                    header.last_time};
+        struct trace_chunk chunk = {reader->fd,       offset,
+                                    header.size,      header.packed_size,
+                                    header.ring,      .first_time = header.first_time,
+                                    header.last_time, .split = header.kind == CGZ_SPLIT_RECORDS};
         RETURN_IF_ERROR(take_chunk(reader, &header, &chunk));
         offset += header.packed_size;
         progress_advance(progress, CGZ_HEADER_SIZE + header.packed_size);

@@ -33,8 +33,9 @@ static struct words take_registers(struct cursor *cursor, uint64_t mask, uint64_
 
 static struct span take_stack(struct cursor *cursor) {
     struct span copy = cursor_take(cursor, cursor_u64(cursor));
-    if (copy.size)
-        copy.size = min_u64(copy.size, cursor_u64(cursor));
+    if (!copy.size)
+        return (struct span){0};
+    copy.size = min_u64(copy.size, cursor_u64(cursor));
     return copy;
 }
 

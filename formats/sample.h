@@ -25,7 +25,7 @@ struct sample {
     struct words branches;  // Three words each: from, to, flags. Newest first.
     uint64_t register_abi;  // PERF_SAMPLE_REGS_ABI_*
     struct words registers; // One for each bit of the attr's sample_regs_user.
-    struct span stack;      // The part of the copy that the kernel filled.
+    struct span stack;      // The part of the copy that the kernel filled. NULL without a copy.
     uint64_t cgroup;
 };
 

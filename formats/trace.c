@@ -7,6 +7,7 @@
 #include <zstd.h>
 
 #include "formats/byte_order.h"
+#include "formats/cgz_split.h"
 #include "formats/record.h"
 #include "src/file.h"
 
@@ -47,36 +48,71 @@ const struct fact *trace_fact(const struct trace *trace, enum fact_kind kind) {
 void chunk_reader_deinit(struct chunk_reader *reader) {
     buffer_deinit(&reader->packed);
     buffer_deinit(&reader->contents);
+    buffer_deinit(&reader->spare);
     ZSTD_freeDCtx(reader->context);
     reader->context = NULL;
 }
 
-// Returns what went wrong, or NULL.
-static const char *load_chunk(const struct trace_chunk *chunk, struct chunk_reader *reader,
-                              uint8_t *contents) {
-    if (!chunk->packed_size)
-        return read_fully_at(chunk->fd, contents, chunk->size, chunk->offset) ? NULL
-                                                                              : strerror(errno);
-    uint8_t *packed = buffer_room(&reader->packed, chunk->packed_size);
-    if (!read_fully_at(chunk->fd, packed, chunk->packed_size, chunk->offset))
-        return strerror(errno);
+// These append to `out`, and return what went wrong, or NULL.
+
+static const char *unpack(struct chunk_reader *reader, struct span frames, size_t size,
+                          struct buffer *out) {
     if (!reader->context)
         reader->context = must_have(ZSTD_createDCtx());
-    size_t size =
-        ZSTD_decompressDCtx(reader->context, contents, chunk->size, packed, chunk->packed_size);
-    if (ZSTD_isError(size))
-        return ZSTD_getErrorName(size);
-    return size == chunk->size ? NULL : "it is too short";
+    size_t got = ZSTD_decompressDCtx(reader->context, buffer_room(out, size), size, frames.bytes,
+                                     frames.size);
+    if (got != size)
+        return ZSTD_isError(got) ? ZSTD_getErrorName(got) : "it is too short";
+    out->size += size;
+    return NULL;
+}
+
+// `out` is empty at first. If only the stack copies are damaged, it gets the records without them.
+static const char *unpack_split(struct chunk_reader *reader, struct span frames, size_t size,
+                                struct buffer *out) {
+    struct span first = {frames.bytes, ZSTD_findFrameCompressedSize(frames.bytes, frames.size)};
+    uint64_t first_size = ZSTD_getFrameContentSize(frames.bytes, frames.size);
+    if (ZSTD_isError(first.size) || first_size > size)
+        return "its first frame is malformed";
+    const char *fault = unpack(reader, first, first_size, out);
+    if (fault || !cgz_join_times(out)) {
+        out->size = 0;
+        return fault ? fault : "its times are malformed";
+    }
+    struct span second = {first.bytes + first.size, frames.size - first.size};
+    if (reader->skips_stacks || (!second.size && first_size == size))
+        return NULL;
+    struct buffer joined = reader->spare;
+    joined.size = out->size;
+    fault = unpack(reader, second, size - first_size, &joined);
+    if (!fault && !cgz_join_stacks(buffer_span(out), &joined))
+        fault = "its stack copies are malformed";
+    reader->spare = fault ? joined : *out;
+    *out = fault ? *out : joined;
+    return fault;
+}
+
+static const char *load_chunk(const struct trace_chunk *chunk, struct chunk_reader *reader,
+                              struct buffer *out) {
+    size_t size = chunk->packed_size ? chunk->packed_size : chunk->size;
+    uint8_t *bytes = buffer_room(chunk->packed_size ? &reader->packed : out, size);
+    if (!read_fully_at(chunk->fd, bytes, size, chunk->offset))
+        return strerror(errno);
+    if (chunk->packed_size)
+        return (chunk->split ? unpack_split : unpack)(reader, (struct span){bytes, size},
+                                                      chunk->size, out);
+    out->size += size;
+    return NULL;
 }
 
 static bool append_chunk(const struct trace *trace, const struct trace_chunk *chunk,
                          struct chunk_reader *reader, struct buffer *out) {
-    const char *fault = load_chunk(chunk, reader, buffer_room(out, chunk->size));
+    size_t before = out->size;
+    const char *fault = load_chunk(chunk, reader, out);
     if (fault)
-        notes_add(trace->damage, "%s: the chunk at byte %" PRIu64 " is damaged (%s) and left out",
-                  trace->path, chunk->offset, fault);
-    else
-        out->size += chunk->size;
+        notes_add(trace->damage, "%s: the chunk at byte %" PRIu64 " is damaged (%s) and %sleft out",
+                  trace->path, chunk->offset, fault,
+                  out->size > before ? "its stack copies are " : "");
     return !fault;
 }
 

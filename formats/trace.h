@@ -21,6 +21,7 @@ struct trace_chunk {
     uint64_t first_time;
     uint64_t last_time;
     bool lossless; // trace_find_times has read it, and met no LOST record.
+    bool split;    // It is of the kind that cgz_split.h describes.
     bool missing;  // It stands in for records that the file lacks, and reads as a damaged one.
 };
 
@@ -65,7 +66,9 @@ uint64_t trace_memory_allowance(const struct trace *trace);
 struct chunk_reader {
     struct buffer packed;
     struct buffer contents;
+    struct buffer spare;
     struct ZSTD_DCtx_s *context;
+    bool skips_stacks; // Its user reads no stack copies, so they may come out empty.
 };
 
 void chunk_reader_deinit(struct chunk_reader *reader);

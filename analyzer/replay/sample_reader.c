@@ -116,6 +116,8 @@ void sample_reader_read(struct sample_reader *reader, size_t chunk, unsigned wor
     struct worker_state *state = &reader->workers[worker];
     if (holds_nothing_selected(reader->replay, &trace->chunks.items[chunk]))
         return;
+    // A census alone reads everything, so that it finds any damage.
+    state->chunks.skips_stacks = visit && !(reader->needs & NEED_CALLERS);
     struct span bytes = trace_read_records(trace, chunk, &state->chunks);
     deferred_chains_enter(&state->deferred, trace, reader->late_chains, bytes);
     struct cursor records = cursor_over(bytes);

@@ -63,6 +63,7 @@ struct decoder *decoder_create(const struct replay *replay, const struct roles *
     for (unsigned i = 0; i < replay->workers->count; i++) {
         decoder->scanners[i].decoder = decoder;
         decoder->scanners[i].worker = i;
+        decoder->scanners[i].chunks.skips_stacks = !observer->identify_stack;
         census_init(&decoder->scanners[i].census, replay->trace);
     }
     return decoder;

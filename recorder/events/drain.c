@@ -57,8 +57,7 @@ static struct error *map_rings(struct drain *drain, const struct abilities *abil
     for (size_t i = 0; i < 2 * drain->cpu_count; i++) {
         struct stream *stream = &drain->streams[i];
         uint32_t cpu = target->online_cpus.items[i / 2];
-        stream->header =
-            (struct cgz_header){.kind = i % 2 ? CGZ_RECORDS : CGZ_SIDEBAND, .ring = cpu};
+        stream->header = stream_header(cpu, i % 2 == 0);
         if (i % 2 == 0)
             RETURN_IF_ERROR(ring_init(&stream->ring, abilities, cpu, sideband_size, 1));
         else if (u32_vector_has(&target->cpus, cpu))

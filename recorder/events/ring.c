@@ -36,13 +36,20 @@ size_t ring_unread_size(const struct ring *ring) {
     return __atomic_load_n(&ring->control->data_head, __ATOMIC_ACQUIRE) - ring->control->data_tail;
 }
 
-size_t ring_copy(const struct ring *ring, size_t limit, struct buffer *out) {
-    size_t size = min_u64(ring_unread_size(ring), limit);
+struct span ring_peek(const struct ring *ring, struct buffer *wrapped) {
+    size_t unread = ring_unread_size(ring);
     size_t start = ring->control->data_tail & (ring->size - 1);
-    size_t before_end = min_u64(size, ring->size - start);
-    buffer_append(out, ring->data + start, before_end);
-    buffer_append(out, ring->data, size - before_end);
-    return size;
+    struct span oldest = {ring->data + start, min_u64(unread, ring->size - start)};
+    if (oldest.size == unread)
+        return oldest;
+    // Records are multiples of 8 bytes, so a header is never cut.
+    size_t size = ((const struct perf_event_header *)oldest.bytes)->size;
+    if (size <= oldest.size)
+        return oldest;
+    wrapped->size = 0;
+    buffer_append(wrapped, oldest.bytes, oldest.size);
+    buffer_append(wrapped, ring->data, size - oldest.size);
+    return buffer_span(wrapped);
 }
 
 void ring_release(struct ring *ring, size_t size) {

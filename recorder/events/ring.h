@@ -18,7 +18,8 @@ MUST_CHECK struct error *ring_init(struct ring *ring, const struct abilities *ab
 void ring_deinit(struct ring *ring);
 
 size_t ring_unread_size(const struct ring *ring);
-// Appends the oldest bytes, at most `limit`, and says how many. They may end inside a record.
-size_t ring_copy(const struct ring *ring, size_t limit, struct buffer *out);
+// The oldest records, where they lie. The last may be cut short by the end of the ring. When that
+// one is the oldest, it comes alone and whole, in `wrapped`.
+struct span ring_peek(const struct ring *ring, struct buffer *wrapped);
 // Gives the oldest bytes back to the kernel.
 void ring_release(struct ring *ring, size_t size);

@@ -1,13 +1,24 @@
 #include "recorder/events/stream.h"
 
+#include <endian.h>
+
 #include "formats/sample.h"
 #include "recorder/events/plan.h"
 
 #define LARGEST_RECORD (64 * KIB)
+// The ring was written on another CPU, and each record's place depends on the one before.
+#define PREFETCH_DISTANCE KIB
+
+struct cgz_header stream_header(uint32_t cpu, bool sideband) {
+    if (sideband || BYTE_ORDER != LITTLE_ENDIAN)
+        return (struct cgz_header){.kind = sideband ? CGZ_SIDEBAND : CGZ_RECORDS, .ring = cpu};
+    return (struct cgz_header){.kind = CGZ_SPLIT_RECORDS, .flags = CGZ_REQUIRED, .ring = cpu};
+}
 
 void stream_deinit(struct stream *stream) {
     ring_deinit(&stream->ring);
-    buffer_deinit(&stream->records);
+    cgz_split_deinit(&stream->chunk);
+    buffer_deinit(&stream->wrapped);
 }
 
 static void cover_time(struct cgz_header *header, uint64_t time) {
@@ -32,76 +43,109 @@ static void sight_task(struct stream *stream, const struct stream_context *conte
                       &(struct sighting){origin->time, origin->pid, origin->tid, in_target});
 }
 
+static size_t gathered_size(const struct stream *stream) {
+    return stream->chunk.records.size + stream->chunk.stacks.size;
+}
+
+static void gather(struct stream *stream, struct span record, uint64_t time, struct span stack) {
+    if (stream->header.kind == CGZ_SPLIT_RECORDS)
+        cgz_split_add(&stream->chunk, record, time, stack);
+    else
+        buffer_append(&stream->chunk.records, record.bytes, record.size);
+}
+
+// For a record that is no sample, and has just been gathered.
 static void note_record(struct stream *stream, const struct stream_context *context,
                         const struct record *record) {
-    struct sample sample;
-    struct cursor fields;
     struct sideband birth;
-    if (record->type == PERF_RECORD_SAMPLE) {
-        if (!sample_decode_head(context->events, record, &sample))
-            return;
-        stream->counts.samples += sample.origin.event->flags & EVENT_PROFILED;
-    } else if (!record_split_trailer(context->events, record, &sample.origin, &fields)) {
-        return;
-    } else if (record->type == PERF_RECORD_SWITCH || record->type == PERF_RECORD_SWITCH_CPU_WIDE) {
+    if (record->type == PERF_RECORD_SWITCH || record->type == PERF_RECORD_SWITCH_CPU_WIDE) {
         stream->counts.switches += !!(record->misc & PERF_RECORD_MISC_SWITCH_OUT);
     } else if (record->type == PERF_RECORD_LOST) {
         stream->counts.lost += record_lost_count(record);
     } else if (record->type == PERF_RECORD_MMAP2) {
         // We never ask for build ids, but the kernel leaks this flag from a tool that does.
-        ((struct perf_event_header *)record_bytes(record).bytes)->misc &=
-            (uint16_t)~PERF_RECORD_MISC_MMAP_BUILD_ID;
+        const struct buffer *gathered = &stream->chunk.records;
+        uint8_t *copy = gathered->bytes + gathered->size - record_bytes(record).size;
+        ((struct perf_event_header *)copy)->misc &= (uint16_t)~PERF_RECORD_MISC_MMAP_BUILD_ID;
     } else if (context->births && record->type == PERF_RECORD_FORK &&
                sideband_decode(context->events, record, &birth)) {
         map_set(context->births, birth.tid, max_u64(1, birth.task.parent_tid));
     }
+}
+
+static struct span stack_copy_of(struct sample *sample) {
+    bool has_one = sample->origin.event->attr.sample_type & PERF_SAMPLE_STACK_USER &&
+                   sample_decode_tail(sample);
+    return has_one ? sample->stack : (struct span){0};
+}
+
+static void take_record(struct stream *stream, const struct stream_context *context,
+                        const struct record *record) {
+    struct sample sample;
+    struct cursor fields;
+    bool is_sample = record->type == PERF_RECORD_SAMPLE;
+    if (is_sample ? !sample_decode_head(context->events, record, &sample)
+                  : !record_split_trailer(context->events, record, &sample.origin, &fields)) {
+        gather(stream, record_bytes(record), 0, (struct span){0});
+        return;
+    }
+    gather(stream, record_bytes(record), sample.origin.time,
+           is_sample ? stack_copy_of(&sample) : (struct span){0});
+    if (is_sample)
+        stream->counts.samples += sample.origin.event->flags & EVENT_PROFILED;
+    else
+        note_record(stream, context, record);
     cover_time(&stream->header, sample.origin.time);
-    if (stream->header.kind == CGZ_RECORDS)
+    if (stream->header.kind != CGZ_SIDEBAND)
         sight_task(stream, context, &sample.origin);
 }
 
-// False if the ring is empty.
-static bool take_records(struct stream *stream, const struct stream_context *context) {
-    size_t start = stream->records.size;
-    size_t copied =
-        ring_copy(&stream->ring, context->chunk_size + LARGEST_RECORD - start, &stream->records);
-    if (!copied)
-        return false;
-    struct span taken = {stream->records.bytes + start, copied};
-    struct cursor records = cursor_over(taken);
-    for (struct record record; record_next(&records, &record);)
-        note_record(stream, context, &record);
-    taken.size -= records.left;
-    stream->records.size -= records.left;
-    ring_release(&stream->ring, taken.size);
+// Stops at a full chunk, and at the end of the ring. Returns how much it took from the ring.
+static size_t take_records(struct stream *stream, const struct stream_context *context) {
+    const struct buffer *gathered = &stream->chunk.records;
+    size_t start = gathered->size;
+    struct span oldest = ring_peek(&stream->ring, &stream->wrapped);
+    struct cursor records = cursor_over(oldest);
+    for (struct record record;
+         gathered_size(stream) < context->chunk_size && record_next(&records, &record);) {
+        __builtin_prefetch(records.next + PREFETCH_DISTANCE);
+        take_record(stream, context, &record);
+    }
+    size_t taken = oldest.size - records.left;
+    if (!taken)
+        return 0;
+    ring_release(&stream->ring, taken);
     if (stream->header.kind == CGZ_SIDEBAND)
-        capture_hear(context->capture, taken);
-    return taken.size;
+        capture_hear(context->capture, (struct span){gathered->bytes + start, taken});
+    return taken;
 }
 
 static void pass_on(struct stream *stream, const struct stream_context *context) {
-    sink_put(context->sink, stream->header, buffer_span(&stream->records));
-    stream->records.size = stream->header.first_time = stream->header.last_time = 0;
+    struct cgz_split *chunk = &stream->chunk;
+    if (stream->header.kind == CGZ_SPLIT_RECORDS)
+        cgz_split_finish(chunk);
+    sink_put_with_stacks(context->sink, stream->header, buffer_span(&chunk->records),
+                         buffer_span(&chunk->stacks));
+    cgz_split_clear(chunk);
+    stream->header.first_time = stream->header.last_time = 0;
 }
 
 bool stream_collect(struct stream *stream, const struct stream_context *context, bool flush) {
     pthread_mutex_lock(&stream->lock);
-    bool took = false;
     size_t unread = ring_unread_size(&stream->ring);
     if (unread)
         stream->was_full =
             stream->ring.size - unread < min_u64(LARGEST_RECORD, stream->ring.size / 2);
-    // One ring's worth at most, or a flood on one CPU would starve the others.
-    for (size_t round = 0; round <= stream->ring.size / context->chunk_size + 1; round++) {
-        took |= take_records(stream, context);
-        if (stream->records.size < context->chunk_size)
-            break;
-        pass_on(stream, context);
+    // No more than it holds now, or a flood on one CPU would starve the others.
+    for (size_t done = 0, taken = 1; taken && done < unread; done += taken) {
+        if (gathered_size(stream) >= context->chunk_size)
+            pass_on(stream, context);
+        taken = take_records(stream, context);
     }
-    if (flush && stream->records.size)
+    if (gathered_size(stream) >= (flush ? 1 : context->chunk_size))
         pass_on(stream, context);
     pthread_mutex_unlock(&stream->lock);
-    return took;
+    return unread;
 }
 
 void stream_report_loss(struct stream *stream, uint64_t total, uint64_t time) {
@@ -118,7 +162,7 @@ void stream_report_loss(struct stream *stream, uint64_t total, uint64_t time) {
         uint64_t time, trailer_id;
     } record = {
         {PERF_RECORD_LOST, 0, sizeof record}, 0, total - stream->counts.lost, NO_ID, NO_ID, time};
-    buffer_append(&stream->records, &record, sizeof record);
+    gather(stream, (struct span){(const uint8_t *)&record, sizeof record}, time, (struct span){0});
     cover_time(&stream->header, time);
     stream->counts.lost = total;
 }

@@ -1,6 +1,7 @@
 // A ring, and the chunk that is being gathered from it. Any thread may collect.
 #pragma once
 
+#include "formats/cgz_split.h"
 #include "recorder/capture/capture.h"
 #include "recorder/events/ring.h"
 
@@ -27,12 +28,14 @@ struct stream {
     struct ring ring;
     pthread_mutex_t lock;
     struct cgz_header header;
-    struct buffer records;
+    struct cgz_split chunk; // Unless it is of the split kind, only its `records` are used.
+    struct buffer wrapped;
     struct record_counts counts;
     bool was_full;                           // When it last held anything.
     uint32_t recent_tasks[REMEMBERED_TASKS]; // Those that the capture has been shown.
 };
 
+struct cgz_header stream_header(uint32_t cpu, bool sideband);
 void stream_deinit(struct stream *stream);
 // Empties the ring, and passes on full chunks; with `flush`, the last one too. True if the ring
 // held anything.

@@ -8,6 +8,9 @@
 
 #define QUEUE_LIMIT (32 * MIB)
 #define BLOB_PART_SIZE (4 * MIB)
+// At zstd's level 3, call chains take up to a fifth less room than at 1, in about the same time.
+#define RECORDS_LEVEL 3
+#define BULK_LEVEL 1
 // Once told to stop, we wait this long for an output that takes nothing.
 #define STALL_SECONDS 5
 
@@ -128,7 +131,8 @@ static void wait_until_queue_is_within(struct sink *sink, size_t size) {
 }
 
 // Takes the lock, and leaves it taken. The result is NULL after a failure.
-static struct queued *pack(struct sink *sink, struct cgz_header header, struct span payload) {
+static struct queued *pack(struct sink *sink, struct cgz_header header, struct span payload,
+                           struct span stacks) {
     pthread_mutex_lock(&sink->lock);
     struct cgz_packer packer = {0};
     if (sink->idle_packers.count)
@@ -137,8 +141,11 @@ static struct queued *pack(struct sink *sink, struct cgz_header header, struct s
 
     struct queued *queued = allocate_zeroed(1, sizeof *queued);
     queued->chunk.header = header;
-    packer.level = header.kind == CGZ_BLOB ? 1 : 3;
+    packer.level = header.kind == CGZ_BLOB ? BULK_LEVEL : RECORDS_LEVEL;
     struct error *error = cgz_pack(&packer, payload, &queued->chunk);
+    packer.level = BULK_LEVEL;
+    if (!error && stacks.size)
+        error = cgz_pack_more(&packer, stacks, &queued->chunk);
     struct buffer *bytes = &queued->chunk.bytes;
 
     pthread_mutex_lock(&sink->lock);
@@ -162,7 +169,7 @@ struct error *sink_begin(struct sink *sink, const struct event_table *events) {
     CLEANUP(buffer_deinit) struct buffer table = {0};
     event_table_encode(events, &table);
     struct cgz_header header = {.kind = CGZ_EVENTS, .flags = CGZ_REQUIRED, .ring = CGZ_NO_RING};
-    struct queued *queued = pack(sink, header, buffer_span(&table));
+    struct queued *queued = pack(sink, header, buffer_span(&table), (struct span){0});
     if (queued)
         STAILQ_INSERT_HEAD(&sink->queue, queued, link);
     struct error *error = thread_start("cgrec-write", write_queue, sink, &sink->thread);
@@ -171,14 +178,19 @@ struct error *sink_begin(struct sink *sink, const struct event_table *events) {
     return error;
 }
 
-void sink_put(struct sink *sink, struct cgz_header header, struct span payload) {
+void sink_put_with_stacks(struct sink *sink, struct cgz_header header, struct span payload,
+                          struct span stacks) {
     if (sink->failed)
         return;
-    struct queued *queued = pack(sink, header, payload);
+    struct queued *queued = pack(sink, header, payload, stacks);
     if (queued)
         STAILQ_INSERT_TAIL(&sink->queue, queued, link);
     sink->ended |= header.kind == CGZ_END;
     pthread_mutex_unlock(&sink->lock);
+}
+
+void sink_put(struct sink *sink, struct cgz_header header, struct span payload) {
+    sink_put_with_stacks(sink, header, payload, (struct span){0});
 }
 
 uint32_t sink_new_blob(struct sink *sink) {

@@ -129,6 +129,9 @@ int main(void) {
         save_cgz_seeds(form, i);
         save_records_seed(form, i);
     }
+    AUTO_BUFFER split = {0};
+    example_split_cgz(&split);
+    save_seed("cgz", 2, &split);
     AUTO_BUFFER facts = {0};
     for (enum fact_kind kind = FACT_PROPERTY; kind < FACT_KIND_COUNT; kind++)
         fact_encode(&(struct fact){kind}, &facts);

@@ -4,6 +4,7 @@
 #include <unistd.h>
 #include <zstd.h>
 
+#include "formats/cgz_split.h"
 #include "formats/facts.h"
 #include "formats/little_endian.h"
 #include "src/file.h"
@@ -32,7 +33,11 @@ void pack_chunks(struct span list, struct buffer *file) {
         chunk.header.first_time = cursor_u64(&cursor);
         chunk.header.last_time = cursor_u64(&cursor);
         uint32_t size = cursor_u32(&cursor);
-        if (cgz_pack(&packer, cursor_take(&cursor, min_u64(size, cursor.left)), &chunk) ||
+        struct cursor payload =
+            cursor_over_little_endian(cursor_take(&cursor, min_u64(size, cursor.left)));
+        size_t first_size = chunk.header.kind == CGZ_SPLIT_RECORDS ? cursor_u16(&payload) : size;
+        if (cgz_pack(&packer, cursor_take(&payload, min_u64(first_size, payload.left)), &chunk) ||
+            (payload.left && cgz_pack_more(&packer, cursor_take(&payload, payload.left), &chunk)) ||
             cgz_write(&writer, &chunk))
             abort();
     }
@@ -101,5 +106,27 @@ void example_cgz(struct example_form form, struct buffer *list) {
     list_emitted(list, CGZ_FACTS, CGZ_NO_RING, &emitter);
     if (!form.killed)
         list_emitted(list, CGZ_END, CGZ_NO_RING, &emitter);
+    buffer_deinit(&emitter.out);
+}
+
+void example_split_cgz(struct buffer *list) {
+    struct example_form form = {0};
+    struct emitter emitter = {0};
+    emit_event_table(&emitter, &form);
+    list_emitted(list, CGZ_EVENTS, CGZ_NO_RING, &emitter);
+    CLEANUP(cgz_split_deinit) struct cgz_split split = {0};
+    for (size_t i = 0; i < SPLIT_EXAMPLE_SAMPLES; i++) {
+        emit_sample(&emitter, &form, i);
+        struct span record = buffer_span(&emitter.out);
+        struct span stack = {memmem(record.bytes, record.size, "a stack", 7), 8};
+        cgz_split_add(&split, record, EXAMPLE_TIME(i), stack);
+        emitter.out.size = 0;
+    }
+    cgz_split_finish(&split);
+    append_le16(&emitter.out, (uint16_t)split.records.size);
+    buffer_append(&emitter.out, split.records.bytes, split.records.size);
+    buffer_append(&emitter.out, split.stacks.bytes, split.stacks.size);
+    list_emitted(list, CGZ_SPLIT_RECORDS, 3, &emitter);
+    list_emitted(list, CGZ_END, CGZ_NO_RING, &emitter);
     buffer_deinit(&emitter.out);
 }

@@ -6,14 +6,23 @@
 #include "tests/support/testing.h"
 
 static void a_ring_is_read_across_its_end(void **state) {
-    struct perf_event_mmap_page control = {.data_tail = 16 + 13, .data_head = 16 + 13 + 8};
-    struct ring ring = {.control = &control, .data = (const uint8_t *)"defgh........abc", 16};
-    CLEANUP(buffer_deinit) struct buffer out = {0};
-    assert_int_equal(ring_copy(&ring, 100, &out), 8);
-    assert_string_equal(buffer_string(&out), "abcdefgh");
-    ring_release(&ring, 4);
-    assert_int_equal(ring_copy(&ring, 3, &out), 3);
-    assert_string_equal(buffer_string(&out), "abcdefghefg");
+    // Three records: one word, then three words around the end, then one word.
+    const struct perf_event_header data[8] = {{22}, {3, 0, 8}, [5] = {1, 0, 8}, {2, 0, 24}, {21}};
+    struct perf_event_mmap_page control = {.data_tail = 64 + 40, .data_head = 128 + 16};
+    struct ring ring = {.control = &control, .data = (const uint8_t *)data, sizeof data};
+    CLEANUP(buffer_deinit) struct buffer wrapped = {0};
+    struct span oldest = ring_peek(&ring, &wrapped);
+    assert_ptr_equal(oldest.bytes, &data[5]);
+    assert_int_equal(oldest.size, 24);
+    ring_release(&ring, 8);
+    oldest = ring_peek(&ring, &wrapped);
+    const struct perf_event_header whole[] = {{2, 0, 24}, {21}, {22}};
+    assert_int_equal(oldest.size, sizeof whole);
+    assert_memory_equal(oldest.bytes, whole, sizeof whole);
+    ring_release(&ring, oldest.size);
+    oldest = ring_peek(&ring, &wrapped);
+    assert_ptr_equal(oldest.bytes, &data[1]);
+    assert_int_equal(oldest.size, 8);
 }
 
 static void cpu_lists_keep_their_holes(void **state) {
