@@ -12,9 +12,10 @@
 #define MAX_EVENT_IDS (1 << 22)
 
 enum event_flag {
-    EVENT_PROFILED = 1 << 0, // The user asked to sample it. Others serve the recorder's accounts.
-    EVENT_CPU_WIDE = 1 << 1, // Opened on CPUs, whatever runs there.
-    EVENT_CGROUP = 1 << 2,   // Opened on CPUs, for the tasks of chosen cgroups.
+    EVENT_PROFILED = 1 << 0,   // The user asked to sample it. Others serve the recorder's accounts.
+    EVENT_CPU_WIDE = 1 << 1,   // Opened on CPUs, whatever runs there.
+    EVENT_CGROUP = 1 << 2,     // Opened on CPUs, for the tasks of chosen cgroups.
+    EVENT_OTHER_CPUS = 1 << 3, // With EVENT_CPU_WIDE: on the CPUs that are not recorded.
 };
 
 struct event {

@@ -338,6 +338,10 @@ void machine_take_loss(struct machine *machine, const struct happening *happenin
         machine->losses++;
         return;
     }
+    // A CPU that gives only its wakeups has no time to account for.
+    vector_cover(&machine->lanes_by_cpu, happening->cpu);
+    if (machine->roles.coverage.misses_cpus && !machine->lanes_by_cpu.items[happening->cpu])
+        return;
     struct lane *lane = machine_cpu_lane(machine, happening->cpu);
     evict(machine, lane, time);
     machine_end_slice(machine, lane, time, 0);

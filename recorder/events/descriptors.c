@@ -63,10 +63,13 @@ static struct error *open_one(struct descriptors *descriptors, struct event *eve
 static struct error *open_on_cpu(struct descriptors *descriptors, struct subject subject,
                                  uint32_t place, bool sideband) {
     struct plan *plan = descriptors->plan;
+    const struct target *target = plan->target;
+    bool is_recorded = u32_vector_has(&target->cpus, target->online_cpus.items[place]);
     int leader = -1;
     vector_for_each (event, &plan->events.list) {
         if (event_writes_sideband(event) != sideband ||
-            event_is_on_target(event, plan->target) != subject.is_target)
+            event_is_on_target(event, target) != subject.is_target ||
+            (!sideband && is_recorded == !!(event->flags & EVENT_OTHER_CPUS)))
             continue;
         bool is_member = event->leader != event_index(&plan->events, event);
         RETURN_IF_ERROR(open_one(descriptors, event, subject, place, is_member ? leader : -1));
@@ -80,8 +83,7 @@ static struct error *open_on_cpu(struct descriptors *descriptors, struct subject
 static struct error *open_subject(struct descriptors *descriptors, struct subject subject) {
     for (int sideband = 1; sideband >= 0; sideband--)
         for (uint32_t place = 0; place < descriptors->drain->cpu_count; place++)
-            if (drain_stream(descriptors->drain, place, sideband))
-                RETURN_IF_ERROR(open_on_cpu(descriptors, subject, place, sideband));
+            RETURN_IF_ERROR(open_on_cpu(descriptors, subject, place, sideband));
     descriptors->subjects += subject.is_target;
     return NULL;
 }
@@ -159,7 +161,9 @@ struct error *descriptors_init(struct descriptors *descriptors, struct plan *pla
     *descriptors = (struct descriptors){plan, drain};
     find_efficiency_cpus(descriptors);
     const struct target *target = plan->target;
-    RETURN_IF_ERROR(open_subject(descriptors, (struct subject){-1, target->kind == TARGET_CPUS}));
+    RETURN_IF_ERROR(open_subject(descriptors, (struct subject){-1, false}));
+    if (target->kind == TARGET_CPUS)
+        RETURN_IF_ERROR(open_subject(descriptors, (struct subject){-1, true}));
     vector_for_each (path, &target->cgroups)
         RETURN_IF_ERROR(open_cgroup(descriptors, *path));
     if (target_is_tasks(target))

@@ -13,6 +13,7 @@
 #define ALL_RINGS_SIZE (256 * MIB)
 #define LEAST_DEFAULT_RING_SIZE (512 * KIB)
 #define SIDEBAND_RING_SIZE (512 * KIB)
+#define WAKEUP_RING_SIZE (512 * KIB) // Of a CPU that is not recorded.
 // A reader that merges by time holds one chunk of each CPU.
 #define CHUNK_SIZE MIB
 #define ALL_CHUNKS_SIZE (32 * MIB)
@@ -51,6 +52,13 @@ static size_t choose_ring_size(struct drain_options options, size_t cpus) {
     return power_of_two_from((size_t)getpagesize(), max_u64(size, 4 * options.usual_record_size));
 }
 
+static bool hears_other_cpus(const struct event_table *events) {
+    vector_for_each (event, &events->list)
+        if (event->flags & EVENT_OTHER_CPUS)
+            return true;
+    return false;
+}
+
 static struct error *map_rings(struct drain *drain, const struct abilities *abilities,
                                size_t sideband_size) {
     const struct target *target = drain->context.target;
@@ -58,11 +66,13 @@ static struct error *map_rings(struct drain *drain, const struct abilities *abil
         struct stream *stream = &drain->streams[i];
         uint32_t cpu = target->online_cpus.items[i / 2];
         stream->header = stream_header(cpu, i % 2 == 0);
+        bool is_recorded = u32_vector_has(&target->cpus, cpu);
+        size_t size = min_u64(drain->ring_size, is_recorded ? SIZE_MAX : WAKEUP_RING_SIZE);
         if (i % 2 == 0)
             RETURN_IF_ERROR(ring_init(&stream->ring, abilities, cpu, sideband_size, 1));
-        else if (u32_vector_has(&target->cpus, cpu))
-            RETURN_IF_ERROR(ring_init(&stream->ring, abilities, cpu, drain->ring_size,
-                                      (uint32_t)min_u64(drain->ring_size / 4, CHUNK_SIZE)));
+        else if (is_recorded || hears_other_cpus(drain->context.events))
+            RETURN_IF_ERROR(ring_init(&stream->ring, abilities, cpu, size,
+                                      (uint32_t)min_u64(size / 4, CHUNK_SIZE)));
     }
     return NULL;
 }
@@ -91,14 +101,15 @@ static struct error *fit_rings(struct drain *drain, const struct abilities *abil
 
 struct error *drain_init(struct drain *drain, struct stream_context context,
                          const struct abilities *abilities, struct drain_options options) {
-    size_t cpus = context.target->cpus.count;
+    const struct target *target = context.target;
+    size_t cpus = (hears_other_cpus(context.events) ? &target->online_cpus : &target->cpus)->count;
     context.chunk_size = max_u64(LEAST_CHUNK_SIZE, min_u64(CHUNK_SIZE, ALL_CHUNKS_SIZE / cpus));
     size_t threads = options.threads ? options.threads : 1 + (cpus - 1) / CPUS_PER_THREAD;
     *drain = (struct drain){
         .context = context,
-        .cpu_count = context.target->online_cpus.count,
-        .ring_size = choose_ring_size(options, cpus),
-        .thread_count = min_u64(threads, context.target->online_cpus.count),
+        .cpu_count = target->online_cpus.count,
+        .ring_size = choose_ring_size(options, target->cpus.count),
+        .thread_count = min_u64(threads, target->online_cpus.count),
         .stop_fd = eventfd(0, EFD_CLOEXEC),
     };
     drain->wanted_ring_size = drain->ring_size;

@@ -1,5 +1,5 @@
 // The rings of all CPUs, and the threads that keep them empty. Each CPU has one ring for sideband,
-// which wakes us at once, and one for all else if it is recorded.
+// which wakes us at once, and one for all else if it is recorded, or its wakeups are.
 #pragma once
 
 #include "recorder/events/stream.h"
@@ -26,7 +26,7 @@ MUST_CHECK struct error *drain_init(struct drain *drain, struct stream_context c
                                     struct drain_options options);
 void drain_deinit(struct drain *drain);
 
-// `place` is the CPU's among those online. NULL for the records of one that is not recorded.
+// `place` is the CPU's among those online. NULL for the records of one that gives none.
 struct stream *drain_stream(const struct drain *drain, size_t place, bool sideband);
 // Before the start: maps the tid of each new FORK record to its parent's.
 void drain_find_births(struct drain *drain, struct map *births);

@@ -33,7 +33,7 @@ static inline uint32_t target_event_flags(const struct target *target) {
 }
 
 static inline bool event_is_on_target(const struct event *event, const struct target *target) {
-    return (event->flags & (EVENT_CPU_WIDE | EVENT_CGROUP)) == target_event_flags(target);
+    return (event->flags & ~(uint32_t)EVENT_PROFILED) == target_event_flags(target);
 }
 
 static inline bool event_writes_sideband(const struct event *event) {

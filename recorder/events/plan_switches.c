@@ -45,10 +45,13 @@ static void add_wakeups(struct plan *plan) {
     if (plan->target->kind != TARGET_CPUS &&
         !add_tracepoint(plan, "sched:sched_waking", EVENT_CPU_WIDE, false))
         plan_leave_out(plan, "wakeups from outside (they need root or CAP_PERFMON)");
-    if (plan->target->cpus.count < plan->target->online_cpus.count)
-        plan_leave_out(plan, "wakeups from other CPUs, whose delay then counts as blocked (record "
-                             "with -a, and filter with cganalyze -C)");
     add_tracepoint(plan, "sched:sched_wakeup_new", EVENT_CPU_WIDE, false);
+    if (plan->target->cpus.count == plan->target->online_cpus.count)
+        return;
+    // A wakeup is recorded where it is issued, and any CPU can wake a thread of ours.
+    uint32_t elsewhere = EVENT_CPU_WIDE | EVENT_OTHER_CPUS;
+    add_tracepoint(plan, "sched:sched_waking", elsewhere, false);
+    add_tracepoint(plan, "sched:sched_wakeup_new", elsewhere, false);
 }
 
 void plan_switches(struct plan *plan) {

@@ -59,7 +59,7 @@ static void a_32_bit_process_unwinds_through_its_libraries(void **state) {
         {"read", "in_read;.*read", TO_MAIN "outer;in_read;"},
         {"clock", "clock_gettime|vdso", TO_MAIN "outer;in_clock;"}};
     for (size_t i = 0; i < ARRAY_SIZE(shapes); i++) {
-        run_ok(RECORD "--call-graph dwarf,32768 ./narrow %s 200", shapes[i][0]);
+        run_ok(RECORD "-F 5000 --call-graph dwarf,32768 ./narrow %s 200", shapes[i][0]);
         fold("");
         assert_stacks(shapes[i][1], shapes[i][2]);
     }

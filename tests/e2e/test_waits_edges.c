@@ -126,6 +126,25 @@ static void waits_names_a_table_lock_and_the_backend_that_held_it(void **state) 
     assert_contains(run_ok("cganalyze waits"), "LockRelationOid");
 }
 
+static void some_cpus_get_the_wakeups_of_the_others(void **state) {
+    skip_without_wakeups();
+    skip_without_root();
+    skip_unless("it needs CPUs 0 and 1", "taskset -c 0 true && taskset -c 1 true");
+    static const char *const targets[] = {"", "-p $!"};
+    for (size_t i = 0; i < ARRAY_SIZE(targets); i++) {
+        const char *writer = run_ok(
+            "rm -f fifo; mkfifo fifo; cat >play <<'END'\n" UNTIL_NAMED
+            "exec 3<>fifo; taskset -c 0 head -n 2 <&3 >/dev/null & until_named $! head; "
+            "READER=$! cgrec -q -C 0 %s taskset -c 1 bash -c '" UNTIL_NAMED
+            "printf $$; echo >&3; sleep 0.3; until_named $READER head; echo >&3; sleep 0.3'\n"
+            "END\nunshare -pf --mount-proc bash play",
+            targets[i]);
+        struct csv waits =
+            csv_parse(run_ok("cganalyze waits --comms head --focus read --format csv"));
+        assert_string_equal(csv_text(&waits, 0, "waker_tid"), writer);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(waits_that_cross_the_edges_of_the_recording),
@@ -133,6 +152,7 @@ int main(void) {
         cmocka_unit_test(exec_beside_the_leader_leaves_no_false_wait),
         cmocka_unit_test(the_idle_task_neither_waits_nor_is_preempted),
         cmocka_unit_test(a_stopped_recorder_loses_records_and_invents_no_wait),
+        cmocka_unit_test(some_cpus_get_the_wakeups_of_the_others),
         cmocka_unit_test(waits_names_a_table_lock_and_the_backend_that_held_it),
     };
     return RUN_TESTS(tests);
