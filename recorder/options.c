@@ -102,7 +102,7 @@ static const struct command_option options[] = {
      "fp (default), dwarf[,BYTES] to copy stacks, or none", .choices = stack_kind_name},
     {"stacks", 'g', NULL, want_stacks, FIELD(events.stacks), "Record stacks, which is the default"},
     {"counters", 0, "EVENTS", add_strings, FIELD(events.counters),
-     "Count these for each cgroup, in place of the defaults"},
+     "Count these for each cgroup, in place of the defaults; or none"},
     {"switches", 0, "MODE", set_switches, FIELD(events.switches),
      "Context switches: stacks (default), times or none", .choices = switch_detail_name},
     {"branch-any", 'b', NULL, set_true, FIELD(events.branches),

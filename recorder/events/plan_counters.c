@@ -8,6 +8,8 @@
 
 static void list_counters(const struct plan *plan, string_vector *names) {
     const struct event_request *request = plan->request;
+    if (request->counters.count == 1 && strcmp(request->counters.items[0], "none") == 0)
+        return;
     vector_for_each (name, &request->counters)
         if (!string_vector_has(names, *name))
             vector_push(names, string_copy(*name));

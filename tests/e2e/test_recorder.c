@@ -135,6 +135,10 @@ static void each_mode_records_what_it_says(void **state) {
     assert_lacks(times, "sched");
     run_ok("cgrec sleep 0.05");
     assert_contains(run_ok("cganalyze --off-cpu --format folded"), "nanosleep");
+    assert_contains(run_ok("cganalyze stat"), "page-faults");
+    run_ok("cgrec --counters none sleep 0.05");
+    assert_lacks(run_ok("cganalyze stat"), "page-faults");
+    assert_contains(run_ok("cganalyze --off-cpu --format folded"), "nanosleep");
     run_ok("cgrec --call-graph none --no-symbols split 0.05");
     assert_lacks(run_ok("cganalyze --format folded"), "heavy");
     assert_true(info_number("trace.cgz", "size") < 200 * KIB);
