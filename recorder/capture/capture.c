@@ -1,5 +1,7 @@
 #include "recorder/capture/capture.h"
 
+#include <fcntl.h>
+
 #include "recorder/capture/cgroup_names.h"
 #include "recorder/capture/jit.h"
 #include "recorder/capture/kernel.h"
@@ -7,6 +9,7 @@
 #include "recorder/capture/pace.h"
 #include "recorder/capture/patience.h"
 #include "recorder/capture/programs.h"
+#include "src/file.h"
 
 #define MOST_UNREAD_SIDEBAND (16 * MIB)
 #define MOST_SIGHTINGS 100000
@@ -97,7 +100,9 @@ void capture_destroy(struct capture *capture) {
 
 static void *read_kernel(void *argument) {
     struct capture *capture = argument;
-    capture->kernel_is_hidden = !capture_kernel(capture->journal, capture->options.symbols);
+    AUTO_CLOSE int kallsyms = open(KALLSYMS_PATH, O_RDONLY | O_CLOEXEC);
+    capture->kernel_is_hidden =
+        !capture_kernel(capture->journal, kallsyms, capture->options.symbols);
     return NULL;
 }
 

@@ -31,10 +31,13 @@ static void consider_mount(struct hierarchy *hierarchy, const char *controller, 
         type && has_prefix(type, " - cgroup ") && has_option(strrchr(type, ' '), controller);
     if (!is_v1 && (!type || !has_prefix(type, " - cgroup2 ") || hierarchy->is_v1))
         return;
-    for (int field = 0; field < 3; field++)
-        strsep(&line, " ");
-    AUTO_FREE char *root = unescaped(strsep(&line, " "));
-    AUTO_FREE char *mount = unescaped(strsep(&line, " "));
+    const char *fields[5];
+    for (size_t i = 0; i < ARRAY_SIZE(fields); i++)
+        fields[i] = strsep(&line, " ");
+    if (!line)
+        return;
+    AUTO_FREE char *root = unescaped(fields[3]);
+    AUTO_FREE char *mount = unescaped(fields[4]);
     // A root above our namespace's reads "/../..", which says nothing of its name.
     if (strcmp(root, "/") == 0 || path_is_within(root, "/.."))
         *root = 0;

@@ -1,13 +1,11 @@
 #include "recorder/capture/kernel.h"
 
-#include <fcntl.h>
 #include <sys/uio.h>
 #include <unistd.h>
 
 #include "formats/elf_image.h"
 #include "formats/running_kernel.h"
 #include "recorder/capture/proc.h"
-#include "src/file.h"
 
 #define PART_SIZE (512 * KIB)
 #define LARGEST_VDSO (32 * KIB)
@@ -52,12 +50,11 @@ static bool read_part(int fd, size_t size, struct buffer *part) {
     return part->size;
 }
 
-bool capture_kernel(struct journal *journal, bool with_symbols) {
-    AUTO_CLOSE int fd = open("/proc/kallsyms", O_RDONLY | O_CLOEXEC);
+bool capture_kernel(struct journal *journal, int kallsyms, bool with_symbols) {
     CLEANUP(buffer_deinit) struct buffer part = {0};
     uint64_t text = 0, first_code = 0, end = 0;
     uint32_t blob = with_symbols ? sink_new_blob(journal->sink) : 0;
-    while ((with_symbols || !end) && read_part(fd, PART_SIZE, &part)) {
+    while ((with_symbols || !end) && read_part(kallsyms, PART_SIZE, &part)) {
         find_symbol(&part, " _stext\n", &first_code);
         if (!first_code) // It is among the first, so all addresses read as 0.
             return false;
@@ -81,7 +78,7 @@ bool capture_kernel(struct journal *journal, bool with_symbols) {
     build_id_to_text(&kernel.build_id, id);
     if (with_symbols)
         journal_fact(journal, &(struct fact){FACT_FILE, .file = {FILE_KALLSYMS, blob,
-                                                                 .path = "/proc/kallsyms", id}});
+                                                                 .path = KALLSYMS_PATH, id}});
     return true;
 }
 

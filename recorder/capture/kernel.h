@@ -3,8 +3,11 @@
 
 #include "recorder/output/journal.h"
 
-// Takes tens of milliseconds with `with_symbols`. False if the kernel hides its addresses.
-bool capture_kernel(struct journal *journal, bool with_symbols);
+#define KALLSYMS_PATH "/proc/kallsyms"
+
+// Reads that file from `kallsyms`, which takes tens of milliseconds with `with_symbols`. False if
+// the kernel hides its addresses.
+bool capture_kernel(struct journal *journal, int kallsyms, bool with_symbols);
 void capture_vdso(struct journal *journal);
 // 32-bit processes have another vdso than ours. False unless the record maps it and it was read.
 bool capture_32_bit_vdso(struct journal *journal, const struct sideband *record);

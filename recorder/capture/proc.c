@@ -113,12 +113,12 @@ bool proc_next_executable_mapping(char **text, struct mapping_record *mapping) {
     for (char *next; (next = strsep(text, "\n")) && *next;) {
         *mapping = (struct mapping_record){.executable = true};
         mapping->start = strtoull(next, &next, 16);
-        mapping->size = strtoull(next + 1, &next, 16) - mapping->start;
-        if (next[3] != 'x')
+        mapping->size = strtoull(next + (*next == '-'), &next, 16) - mapping->start;
+        if (strnlen(next, 5) < 5 || next[3] != 'x')
             continue;
         mapping->file_offset = strtoull(next + 5, &next, 16);
         mapping->device_major = (uint32_t)strtoul(next, &next, 16);
-        mapping->device_minor = (uint32_t)strtoul(next + 1, &next, 16);
+        mapping->device_minor = (uint32_t)strtoul(next + (*next == ':'), &next, 16);
         mapping->inode = strtoull(next, &next, 10);
         next += strspn(next, " ");
         mapping->path = *next ? next : "//anon";

@@ -1,6 +1,7 @@
 #include "recorder/capture/quotas.h"
 
 #include "recorder/capture/proc.h"
+#include "src/parse.h"
 
 #define NEVER_HAD_ONE UINT64_MAX
 
@@ -54,13 +55,18 @@ static char *recorded_path_of(const struct hierarchy *recorded, uint32_t tid) {
     return NULL;
 }
 
+// A cgroup outside our cgroup namespace has a path through "..", which leads out of the mount.
+static bool is_below_mount(const char *path) {
+    return path[0] == '/' && path[1] && !strstr(path, "/../") && !has_suffix(path, "/..");
+}
+
 // The recorded cgroup of the quota's first thread, if the quota holds for all its threads.
 static uint64_t match_by_threads(const struct quota_watch *watch, const char *path) {
     AUTO_VECTOR u32_vector limited = {0};
     hierarchy_list_subtree(&watch->cpu, path, &limited);
     AUTO_FREE char *candidate =
         limited.count ? recorded_path_of(watch->recorded, limited.items[0]) : NULL;
-    if (!candidate || strlen(candidate) < 2)
+    if (!candidate || !is_below_mount(candidate))
         return 0;
     CLEANUP(map_deinit) struct map is_limited = {0};
     vector_for_each (tid, &limited)

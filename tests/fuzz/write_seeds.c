@@ -116,7 +116,31 @@ static void save_command_line_seeds(void) {
     save_command_line_seed(1001, "-p 1,2 -G /a/b --symbols f<a,b>,g --percent-limit 1.5% -m 5ms");
 }
 
+// The first byte picks the reader, and a bar ends each file.
+static void save_proc_seeds(void) {
+    static const char *const texts[] = {
+        "2Tgid:\t1\nUid:\t0 0 0 7\nGid:\t0 0 0 8\nGroups:\t4 5\nNStgid:\t1 9\nCapEff:\t1f\n|"
+        "1 (a) b) S 0 1 1 0 -1 4194560 1 2 3 4 5 6 7 8 20 0 1 0 30 1 2\n|"
+        "[<0>] do_nanosleep+0x5b/0x170\n|230 0x0 0x7ffd10 0x7f1234\n|"
+        "400000-401000 r-xp 00001000 08:01 12   /bin/a b\n7f0000-7f1000 rwxp 00000000 00:00 0\n|",
+        "330 25 0:26 / /sys/fs/cgroup/a\\040b rw shared:4 - cgroup2 cgroup2 rw\n"
+        "31 25 0:27 /../x /sys/fs/cgroup/cpu rw - cgroup cgroup rw,cpu,cpuacct\n|",
+        "4ffffffff81000000 T _stext\nffffffff81000000 T _text\nffffffff82000000 T _etext\n|"
+        "crypt 4096 1 a,b, Live 0xffffffffc0000000\n|",
+        "5-1\n|5000\n|100000\n|7\n8\n|3:cpu:/limited\n2:perf_event:/a\n|7\n|"
+        "nr_periods 2\nnr_throttled 1\nthrottled_time 5\n|-1\n|6000\n|100000\n|"
+        "nr_periods 3\nnr_throttled 2\nthrottled_time 9\n|",
+        "6max 100000\n|5000 100000\n|7\n|0::/a\n|7\n|nr_periods 2\nthrottled_usec 5\n|"};
+    for (unsigned i = 0; i < ARRAY_SIZE(texts); i++) {
+        AUTO_BUFFER seed = {0};
+        for (const char *c = texts[i]; *c; c++)
+            buffer_append(&seed, *c == '|' ? "" : c, 1);
+        save_seed("proc", i, &seed);
+    }
+}
+
 int main(void) {
+    save_proc_seeds();
     save_views_seeds();
     save_command_line_seeds();
     save_bytes("seeds/fuzz_unwind/vdso", running_vdso());

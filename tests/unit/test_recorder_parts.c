@@ -67,6 +67,9 @@ static void maps_give_their_executable_lines(void **state) {
     assert_true(proc_next_executable_mapping(&text, &mapping));
     assert_string_equal(mapping.path, "//anon");
     assert_false(proc_next_executable_mapping(&text, &mapping));
+    AUTO_FREE char *cut_short = string_copy("400000\n400000-401000 r-x");
+    text = cut_short;
+    assert_false(proc_next_executable_mapping(&text, &mapping));
 }
 
 int main(void) {
