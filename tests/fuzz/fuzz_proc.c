@@ -30,6 +30,7 @@ bool __wrap_read_file_at(int directory, const char *path, size_t limit, struct b
 // NOLINTEND(bugprone-reserved-identifier)
 
 static void ignore_mapping(void *argument, const struct sideband *mapping) {
+    (void)argument, (void)mapping;
 }
 
 // status, stat, stack, wchan, syscall and maps.
