@@ -148,20 +148,25 @@ uint64_t eh_frame_indexed_vaddr(const struct eh_frame *frame) {
     return indexed_vaddr_at(frame, sizeof usual) + sizeof usual;
 }
 
-bool eh_frame_find_function(const struct eh_frame *frame, uint64_t vaddr, struct keyed *function) {
+static uint64_t start_of_row(const void *frame, size_t row) {
+    return indexed_vaddr_at(frame, INDEX_HEADER_SIZE + row * INDEX_ROW_SIZE);
+}
+
+void eh_frame_slice_index(const struct eh_frame *frame, struct slices *slices) {
     struct cursor header = cursor_at(frame, frame->index, INDEX_HEADER_SIZE - 4);
     uint64_t count = cursor_u32(&header);
-    count = min_u64(count, header.left / INDEX_ROW_SIZE);
-    uint64_t row = INDEX_HEADER_SIZE;
-    if (!count || indexed_vaddr_at(frame, row) > vaddr)
+    slices_init(slices, frame, min_u64(count, header.left / INDEX_ROW_SIZE), start_of_row);
+}
+
+bool eh_frame_find_function(const struct eh_frame *frame, const struct slices *slices,
+                            uint64_t vaddr, struct keyed *function) {
+    struct index_range near = slices_find(slices, vaddr);
+    if (!near.end)
         return false;
-    for (uint64_t half; (half = count / 2); count -= half) {
-        uint64_t middle = row + half * INDEX_ROW_SIZE;
-        __builtin_prefetch(frame->index.bytes + row + half / 2 * INDEX_ROW_SIZE);
-        __builtin_prefetch(frame->index.bytes + middle + half / 2 * INDEX_ROW_SIZE);
-        row = indexed_vaddr_at(frame, middle) <= vaddr ? middle : row;
-    }
-    uint64_t entry_vaddr = indexed_vaddr_at(frame, row + 4);
+    size_t row = max_u64(near.first, 1) - 1;
+    for (size_t count = near.end - row, half; (half = count / 2); count -= half)
+        row += start_of_row(frame, row + half) <= vaddr ? half : 0;
+    uint64_t entry_vaddr = indexed_vaddr_at(frame, INDEX_HEADER_SIZE + row * INDEX_ROW_SIZE + 4);
     struct cursor entries = cursor_at(frame, frame->entries, entry_vaddr - frame->entries_vaddr);
     return read_function(frame, take_entry(frame, &entries), function);
 }

@@ -3,6 +3,7 @@
 
 #include "formats/cursor.h"
 #include "src/buffer.h"
+#include "src/slices.h"
 #include "src/sort.h"
 
 // The type of the section in which a reduced ELF file lists its functions.
@@ -24,8 +25,11 @@ void eh_frame_list_functions(const struct eh_frame *frame, bounds_vector *functi
 
 // Where the index says that the entries are; 0 if there is no index that can be searched.
 uint64_t eh_frame_indexed_vaddr(const struct eh_frame *frame);
-// Finds the last function that begins at or before `vaddr`, through the index.
-bool eh_frame_find_function(const struct eh_frame *frame, uint64_t vaddr, struct keyed *function);
+// Prepares for searches through the index.
+void eh_frame_slice_index(const struct eh_frame *frame, struct slices *slices);
+// Finds the last function that begins at or before `vaddr`.
+bool eh_frame_find_function(const struct eh_frame *frame, const struct slices *slices,
+                            uint64_t vaddr, struct keyed *function);
 
 // The contents of an SHT_FUNCTION_BOUNDS section.
 void function_bounds_encode(const bounds_vector *functions, struct buffer *out);

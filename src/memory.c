@@ -3,7 +3,10 @@
 #include <errno.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <unistd.h>
+
+#define HUGE_PAGE_SIZE (2 * MIB)
 
 void *must_have(void *allocation) {
     if (allocation)
@@ -18,6 +21,14 @@ void *allocate_zeroed(size_t count, size_t size) {
 
 void *reallocate(void *old, size_t count, size_t size) {
     return must_have(reallocarray(old, count ? count : 1, size));
+}
+
+void *allocate_table(size_t count, size_t size) {
+    size_t bytes = count * size;
+    bytes += -bytes % HUGE_PAGE_SIZE;
+    void *table = must_have(aligned_alloc(HUGE_PAGE_SIZE, bytes));
+    madvise(table, bytes, MADV_HUGEPAGE);
+    return memset(table, 0, bytes);
 }
 
 char *string_copy(const char *text) {

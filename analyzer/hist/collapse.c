@@ -7,13 +7,7 @@ static void merge_totals(struct hist *hist, const struct worker_counts *counts) 
         amount_add(&hist->tables.items[i].kept, counts->totals.items[i].kept);
         amount_add(&hist->tables.items[i].idle, counts->totals.items[i].idle);
     }
-    hist->flaws.kept += counts->flaws.kept;
-    hist->flaws.truncated += counts->flaws.truncated;
-    hist->flaws.astray += counts->flaws.astray;
-    hist->flaws.unmapped += counts->flaws.unmapped;
-    hist->flaws.with_callers += counts->flaws.with_callers;
-    map_for_each (slot, &counts->flaws.unnamed)
-        map_add(&hist->flaws.unnamed, slot->key, slot->value);
+    flaw_counter_merge(&counts->flaws, &hist->flaws);
 }
 
 static void merge_entry(struct hist *hist, uint32_t id) {

@@ -48,7 +48,7 @@ struct worker_counts {
     struct frame_judge judge;
     VECTOR(struct event_totals) totals; // By table.
     VECTOR(struct path_link) links;
-    struct hist_flaws flaws;
+    struct flaw_counter flaws;
 
     // These are emptied when they grow large, so that many workers take no more memory than few.
     VECTOR(struct tally) tallies;

@@ -1,5 +1,4 @@
 #include "analyzer/hist/counts.h"
-#include "analyzer/unwind/unwind.h"
 
 #define NO_PATH UINT32_MAX
 #define NO_TALLY UINT32_MAX
@@ -58,7 +57,7 @@ void worker_counts_deinit(struct worker_counts *counts) {
     vector_deinit(&counts->totals);
     vector_deinit(&counts->tallies);
     vector_deinit(&counts->links);
-    map_deinit(&counts->flaws.unnamed);
+    flaw_counter_deinit(&counts->flaws);
     map_deinit(&counts->tally_by_entry);
     map_deinit(&counts->tally_by_group_and_frame);
     vector_deinit(&counts->path_key);
@@ -190,40 +189,6 @@ static bool add_to_entries(const struct hist *hist, struct worker_counts *counts
     return (hist->options.children && add_to_callers(hist, counts, stack, new_path)) || has_own;
 }
 
-static bool lacks_frames(const struct weighted_stack *stack) {
-    bool lacks = false;
-    for (size_t i = 0; i < stack->depth; i++)
-        lacks |= stack->frames[i] == FRAME_TRUNCATED;
-    return lacks;
-}
-
-// The kernel follows the frame pointer even of code that keeps something else in that register.
-static bool goes_astray(const struct catalog *catalog, const struct weighted_stack *stack) {
-    size_t depth = stack->depth;
-    while (depth && stack->frames[depth - 1] == FRAME_UNKNOWN)
-        depth--;
-    if (!depth || depth == stack->depth)
-        return false;
-    const struct frame *last = catalog_frame(catalog, stack->frames[depth - 1]);
-    return !(last->flags & FRAME_IN_KERNEL) &&
-           !function_starts_thread(
-               last->flags & FRAME_UNNAMED ? NULL : catalog_name(catalog, last->symbol),
-               catalog_name(catalog, last->dso));
-}
-
-static void count_flaws(const struct hist *hist, struct hist_flaws *flaws,
-                        const struct weighted_stack *stack) {
-    const struct frame *leaf = catalog_frame(hist->catalog, stack->frames[0]);
-    flaws->kept += stack->amount.weight;
-    flaws->with_callers += stack->depth > 1 ? stack->amount.weight : 0;
-    flaws->truncated += lacks_frames(stack) ? stack->amount.weight : 0;
-    flaws->astray += goes_astray(hist->catalog, stack) ? stack->amount.weight : 0;
-    if (leaf->flags & FRAME_UNNAMED && leaf->binary)
-        map_add(&flaws->unnamed, (uintptr_t)leaf->binary, stack->amount.weight);
-    else if (leaf->flags & FRAME_UNNAMED)
-        flaws->unmapped += stack->amount.weight;
-}
-
 static void add_stack(void *argument, unsigned worker, const struct weighted_stack *whole_stack) {
     const struct hist *hist = argument;
     struct worker_counts *counts = &hist->counts->workers[worker];
@@ -243,7 +208,7 @@ static void add_stack(void *argument, unsigned worker, const struct weighted_sta
     if (counts->last_passes && frame_judge_keeps_stack(&counts->judge, stack.frames, stack.depth) &&
         add_to_entries(hist, counts, &stack)) {
         amount_add(&totals->kept, stack.amount);
-        count_flaws(hist, &counts->flaws, &stack);
+        flaw_counter_add(&counts->flaws, hist->catalog, &stack);
     }
 }
 

@@ -5,6 +5,7 @@
 // functions only where `keeps_paths` asks for it.
 #pragma once
 
+#include "analyzer/hist/flaw_counter.h"
 #include "analyzer/hist/frame_filter.h"
 #include "analyzer/hist/sort_keys.h"
 #include "analyzer/hist/threshold.h"
@@ -75,16 +76,6 @@ struct hist_table {
     struct amount idle; // Left out as the idle task's.
     uint64_t whole;     // What shares are of.
     VECTOR(struct hist_entry) entries; // Those at or above the limit, heaviest first.
-};
-
-// Weight that passed the filters but is not what it should be.
-struct hist_flaws {
-    uint64_t kept;
-    uint64_t truncated;
-    uint64_t astray; // Its callers end in addresses that are no code.
-    uint64_t unmapped;
-    uint64_t with_callers;
-    struct map unnamed; // By the address of the innermost frame's binary.
 };
 
 struct hist {

@@ -56,7 +56,7 @@ struct collector *collector_create(struct replay *replay, unsigned needs, struct
     collector->start_time = needs & NEED_TIME ? replay_span(replay).from : 0;
     collector->resolver = resolver_create(replay, needs);
     collector->unwinder = needs & NEED_CALLERS ? unwinder_create(replay->unwind_rules) : NULL;
-    raw_table_init(&collector->table);
+    raw_table_init(&collector->table, needs & NEED_CALLERS);
     return collector;
 }
 

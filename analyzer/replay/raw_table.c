@@ -5,14 +5,15 @@ struct raw_slot {
     uint32_t place; // In the storage, in words, plus one.
 };
 
-void raw_table_init(struct raw_table *table) {
-    *table = (struct raw_table){.slots = allocate_zeroed(RAW_TABLE_SLOTS, sizeof *table->slots),
-                                .storage = reallocate(NULL, RAW_TABLE_WORDS, 8)};
+void raw_table_init(struct raw_table *table, bool has_long_chains) {
+    size_t size = has_long_chains ? 4 * MIB : 2 * MIB;
+    struct raw_slot *slots = allocate_table(size, 1);
+    *table = (struct raw_table){slots, (uint64_t *)(slots + RAW_TABLE_SLOTS),
+                                (size - RAW_TABLE_SLOTS * sizeof *slots) / 8};
 }
 
 void raw_table_deinit(struct raw_table *table) {
     free(table->slots);
-    free(table->storage);
 }
 
 void raw_table_clear(struct raw_table *table) {

@@ -4,7 +4,6 @@
 
 #include "formats/sample.h"
 
-#define RAW_TABLE_WORDS (4 * MIB / 8)
 #define RAW_TABLE_SLOTS ((size_t)1 << 16)
 #define RAW_ENTRY_WORDS (sizeof(struct raw_entry) / 8)
 
@@ -20,11 +19,12 @@ struct raw_entry {
 struct raw_table {
     struct raw_slot *slots;
     uint64_t *storage;
+    size_t words;
     size_t used_words;
     size_t count;
 };
 
-void raw_table_init(struct raw_table *table);
+void raw_table_init(struct raw_table *table, bool has_long_chains);
 void raw_table_deinit(struct raw_table *table);
 void raw_table_clear(struct raw_table *table);
 
@@ -32,7 +32,7 @@ void raw_table_clear(struct raw_table *table);
 // that one record can hold.
 static inline bool raw_table_has_room(const struct raw_table *table, size_t entries, size_t words) {
     return table->count + entries <= RAW_TABLE_SLOTS / 2 &&
-           table->used_words + entries * RAW_ENTRY_WORDS + words <= RAW_TABLE_WORDS;
+           table->used_words + entries * RAW_ENTRY_WORDS + words <= table->words;
 }
 
 // Finds or adds the stack, for which there must be room.

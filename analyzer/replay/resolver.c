@@ -44,7 +44,7 @@ struct resolver *resolver_create(const struct replay *replay, unsigned needs) {
     struct resolver *resolver = allocate_zeroed(1, sizeof *resolver);
     *resolver = (struct resolver){.replay = replay,
                                   .needs = needs,
-                                  .places = allocate_zeroed(PLACE_CACHE_SIZE, sizeof(struct place)),
+                                  .places = allocate_table(PLACE_CACHE_SIZE, sizeof(struct place)),
                                   .inline_runs = interner_create(0)};
     return resolver;
 }

@@ -23,7 +23,8 @@ struct elf_names {
 
     struct eh_frame frame;
     struct once bounds_loaded;
-    bounds_vector bounds; // Only where `frame` has no index.
+    struct slices frame_slices; // Where `frame` has an index,
+    bounds_vector bounds;       // and where it has none.
 };
 
 static bool is_any(const struct elf_source *source) {
@@ -113,6 +114,7 @@ void elf_names_destroy(struct elf_names *names) {
     elf_source_destroy(names->mini_debug_info);
     vector_deinit(&names->plt_sections);
     plt_deinit(&names->plt);
+    slices_deinit(&names->frame_slices);
     vector_deinit(&names->bounds);
     free(names);
 }
@@ -145,19 +147,24 @@ static bool find_stub(struct elf_names *names, uint64_t vaddr, struct function *
     return false;
 }
 
+static void load_bounds(struct elf_names *names) {
+    const struct elf_section *list = elf_image_section_of_type(names->image, SHT_FUNCTION_BOUNDS);
+    if (eh_frame_indexed_vaddr(&names->frame))
+        eh_frame_slice_index(&names->frame, &names->frame_slices);
+    else if (list)
+        function_bounds_decode(list->contents, &names->bounds);
+    else
+        eh_frame_list_functions(&names->frame, &names->bounds);
+}
+
 // The last function that begins at or before `vaddr`.
 static bool find_bounds(struct elf_names *names, uint64_t vaddr, struct keyed *bounds) {
-    if (eh_frame_indexed_vaddr(&names->frame))
-        return eh_frame_find_function(&names->frame, vaddr, bounds);
     if (once_begin(&names->bounds_loaded)) {
-        const struct elf_section *list =
-            elf_image_section_of_type(names->image, SHT_FUNCTION_BOUNDS);
-        if (list)
-            function_bounds_decode(list->contents, &names->bounds);
-        else
-            eh_frame_list_functions(&names->frame, &names->bounds);
+        load_bounds(names);
         once_end(&names->bounds_loaded);
     }
+    if (!names->bounds.count)
+        return eh_frame_find_function(&names->frame, &names->frame_slices, vaddr, bounds);
     size_t count = vector_count_up_to(&names->bounds, vaddr);
     if (count)
         *bounds = names->bounds.items[count - 1];

@@ -5,11 +5,11 @@
 
 // How many symbols may lie between an address and the start of the function around them all.
 #define MAX_NESTED_SYMBOLS 16
-#define SYMBOLS_PER_SLICE 4
 
 void symbol_table_deinit(struct symbol_table *table) {
     vector_deinit(&table->symbols);
-    vector_deinit(&table->slices);
+    slices_deinit(&table->slices);
+    free(table->is_nested);
     free(table->chosen_aliases);
 }
 
@@ -43,18 +43,20 @@ static void drop_inner_labels(struct symbol_table *table) {
     table->symbols.count = kept;
 }
 
-static uint64_t slice_of(const struct symbol_table *table, uint64_t vaddr) {
-    return (vaddr - table->symbols.items[0].key) >> table->slice_shift;
+static uint64_t vaddr_of(const void *symbols, size_t index) {
+    return ((const struct keyed *)symbols)[index].key;
 }
 
-static void cut_slices(struct symbol_table *table) {
-    size_t count = table->symbols.count;
-    while (slice_of(table, vector_last(&table->symbols)->key) > count / SYMBOLS_PER_SLICE + 1)
-        table->slice_shift++;
-    for (size_t i = 0; i < count; i++)
-        while (table->slices.count <= slice_of(table, table->symbols.items[i].key))
-            vector_push(&table->slices, (uint32_t)i);
-    vector_push(&table->slices, (uint32_t)count);
+// A symbol without a size never reaches past the next.
+static void mark_nested(struct symbol_table *table) {
+    const struct keyed *symbols = table->symbols.items;
+    table->is_nested = allocate_zeroed(table->symbols.count, sizeof *table->is_nested);
+    uint64_t reach = 0;
+    for (size_t i = 0; i < table->symbols.count; i++) {
+        table->is_nested[i] = symbols[i].key < reach;
+        if (flags_of(&symbols[i]) & SYMBOL_SIZED)
+            reach = max_u64(reach, symbols[i].key + size_of(&symbols[i]));
+    }
 }
 
 void symbol_table_finish(struct symbol_table *table) {
@@ -62,17 +64,16 @@ void symbol_table_finish(struct symbol_table *table) {
         return;
     sort_keyed(table->symbols.items, table->symbols.count);
     drop_inner_labels(table);
-    cut_slices(table);
+    mark_nested(table);
+    slices_init(&table->slices, table->symbols.items, table->symbols.count, vaddr_of);
     table->chosen_aliases = allocate_zeroed(table->symbols.count, sizeof *table->chosen_aliases);
 }
 
 static size_t count_symbols_up_to(const struct symbol_table *table, uint64_t vaddr) {
-    if (!table->symbols.count || vaddr < table->symbols.items[0].key)
-        return 0;
-    const uint32_t *slice =
-        &table->slices.items[min_u64(slice_of(table, vaddr), table->slices.count - 2)];
-    return slice[0] + count_up_to(table->symbols.items + slice[0], slice[1] - slice[0],
-                                  sizeof(struct keyed), vaddr);
+    struct index_range near = slices_find(&table->slices, vaddr);
+    return near.end ? near.first + count_up_to(table->symbols.items + near.first,
+                                               near.end - near.first, sizeof(struct keyed), vaddr)
+                    : 0;
 }
 
 // perf's order: fewer leading underscores, then the longer name, with its version.
@@ -134,6 +135,8 @@ bool symbol_table_find(const struct symbol_table *table, uint64_t vaddr, struct 
             *function = (struct function){name_of(table, symbol), symbol->key, size};
             return *function->name;
         }
+        if (!table->is_nested[end])
+            break;
     }
     return false;
 }

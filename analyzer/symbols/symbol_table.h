@@ -5,6 +5,7 @@
 #include <stdatomic.h>
 
 #include "analyzer/symbols/binaries.h"
+#include "src/slices.h"
 #include "src/sort.h"
 
 enum symbol_flag {
@@ -16,9 +17,8 @@ enum symbol_flag {
 struct symbol_table {
     VECTOR(struct keyed) symbols;
     struct span names;
-    // For each equal slice of the addresses, how many symbols lie before it. A search begins there.
-    u32_vector slices;
-    unsigned slice_shift;
+    struct slices slices;
+    bool *is_nested; // By symbol: an earlier one reaches past its start.
     // For the first of several symbols at one address, one more than the index of the best.
     atomic_uint *chosen_aliases;
 };

@@ -6,7 +6,7 @@ void time_table_init(struct time_table *table, const struct stack_store *stacks,
                      const struct task_filter *tasks, const struct catalog *catalog,
                      struct stack_sink sink) {
     *table = (struct time_table){stacks, tasks, sink, {catalog}};
-    raw_table_init(&table->sums);
+    raw_table_init(&table->sums, true);
 }
 
 void time_table_deinit(struct time_table *table) {

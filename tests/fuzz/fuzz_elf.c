@@ -35,9 +35,11 @@ static void read_bounds(const struct elf_image *image) {
     struct eh_frame frame = elf_image_eh_frame(image);
     AUTO_VECTOR bounds_vector functions = {0};
     eh_frame_list_functions(&frame, &functions);
+    CLEANUP(slices_deinit) struct slices slices = {0};
     if (eh_frame_indexed_vaddr(&frame))
-        vector_for_each (function, &functions)
-            eh_frame_find_function(&frame, function->key, &(struct keyed){0});
+        eh_frame_slice_index(&frame, &slices);
+    vector_for_each (function, &functions)
+        eh_frame_find_function(&frame, &slices, function->key, &(struct keyed){0});
     const struct elf_section *section = elf_image_section_of_type(image, SHT_FUNCTION_BOUNDS);
     if (section)
         function_bounds_decode(section->contents, &functions);
