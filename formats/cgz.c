@@ -65,8 +65,9 @@ struct error *cgz_pack_more(struct cgz_packer *packer, struct span payload,
         packer->context = must_have(ZSTD_createCCtx());
         ZSTD_CCtx_setParameter(packer->context, ZSTD_c_checksumFlag, 1);
         // Records repeat nearby, and smaller tables stay in the cache: a seventh less time.
-        ZSTD_CCtx_setParameter(packer->context, ZSTD_c_hashLog, 15);
-        ZSTD_CCtx_setParameter(packer->context, ZSTD_c_chainLog, 13);
+        ZSTD_CCtx_setParameter(packer->context, ZSTD_c_hashLog, 14);
+        ZSTD_CCtx_setParameter(packer->context, ZSTD_c_chainLog, 12);
+        ZSTD_CCtx_setParameter(packer->context, ZSTD_c_minMatch, 6);
     }
     ZSTD_CCtx_setParameter(packer->context, ZSTD_c_compressionLevel, packer->level);
     size_t room = ZSTD_compressBound(payload.size);

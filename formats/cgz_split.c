@@ -45,25 +45,22 @@ static void add_without_stack(struct cgz_split *split, struct span record, struc
     buffer_repeat(&split->stacks, 0, padded(stack.size) - stack.size);
 }
 
-void cgz_split_add(struct cgz_split *split, struct span record, uint64_t time, struct span stack) {
+void cgz_split_add(struct cgz_split *split, struct span record, size_t time_word,
+                   struct span stack) {
     size_t start = split->records.size;
     if (stack.bytes)
         add_without_stack(split, record, stack);
     else
         buffer_append(&split->records, record.bytes, record.size);
-    // Any word that equals the time will do.
-    packed_u64 *words = (packed_u64 *)(split->records.bytes + start);
-    size_t end = min_u64((split->records.size - start) / 8, LAST_TIME_WORD + 1), word = 1;
-    while (word < end && le64toh(words[word]) != time)
-        word++;
-    if (word >= end) {
+    if (!time_word || time_word > LAST_TIME_WORD) {
         vector_push(&split->steps, 0);
         return;
     }
-    uint64_t step = time - split->time;
-    split->time = time;
-    words[word] = htole64(step & ~(uint64_t)STEP_MASK);
-    vector_push(&split->steps, (uint32_t)(step << 8 | word));
+    uint64_t step = le64toh(((const packed_u64 *)record.bytes)[time_word]) - split->time;
+    split->time += step;
+    ((packed_u64 *)(split->records.bytes + start))[time_word] =
+        htole64(step & ~(uint64_t)STEP_MASK);
+    vector_push(&split->steps, (uint32_t)(step << 8 | time_word));
 }
 
 void cgz_split_finish(struct cgz_split *split) {

@@ -16,8 +16,10 @@ struct cgz_split {
 };
 
 void cgz_split_deinit(struct cgz_split *split);
-// `record` has its header. `stack` is the filled part of its stack copy, or NULL if it has none.
-void cgz_split_add(struct cgz_split *split, struct span record, uint64_t time, struct span stack);
+// `record` has its header, which is word 0: as `time_word` that says that it has no time. `stack`
+// is the filled part of its stack copy, which comes after the time, or NULL if it has none.
+void cgz_split_add(struct cgz_split *split, struct span record, size_t time_word,
+                   struct span stack);
 void cgz_split_finish(struct cgz_split *split);
 void cgz_split_clear(struct cgz_split *split);
 

@@ -9,6 +9,14 @@
 // The ring was written on another CPU, and each record's place depends on the one before.
 #define PREFETCH_DISTANCE KIB
 
+// All our events have COMMON_FIELDS, so a sample begins with its id, perhaps an IP, and this, and
+// any other record ends with this and its id.
+struct stamp {
+    uint32_t pid;
+    uint32_t tid;
+    uint64_t time;
+};
+
 struct cgz_header stream_header(uint32_t cpu, bool sideband) {
     if (sideband || BYTE_ORDER != LITTLE_ENDIAN)
         return (struct cgz_header){.kind = sideband ? CGZ_SIDEBAND : CGZ_RECORDS, .ring = cpu};
@@ -27,29 +35,28 @@ static void cover_time(struct cgz_header *header, uint64_t time) {
 }
 
 static void sight_task(struct stream *stream, const struct stream_context *context,
-                       const struct record_origin *origin) {
+                       const struct event *event, const struct stamp *stamp) {
     // Some kernels also give a task's event the wakeups that others send it, under their ids.
-    bool may_be_waker = origin->event->attr.type == PERF_TYPE_TRACEPOINT &&
-                        context->target->kind != TARGET_CPUS &&
-                        !(origin->event->flags & EVENT_PROFILED);
-    bool in_target = event_is_on_target(origin->event, context->target) && !may_be_waker;
-    uint32_t key = origin->tid << 1 | in_target;
+    bool may_be_waker = event->attr.type == PERF_TYPE_TRACEPOINT &&
+                        context->target->kind != TARGET_CPUS && !(event->flags & EVENT_PROFILED);
+    bool in_target = event_is_on_target(event, context->target) && !may_be_waker;
+    uint32_t key = stamp->tid << 1 | in_target;
     uint32_t *recent = &stream->recent_tasks[key % REMEMBERED_TASKS];
     if (*recent == key)
         return;
     *recent = key;
-    if (origin->tid && origin->tid != NO_ID)
+    if (stamp->tid && stamp->tid != NO_ID)
         capture_sight(context->capture,
-                      &(struct sighting){origin->time, origin->pid, origin->tid, in_target});
+                      &(struct sighting){stamp->time, stamp->pid, stamp->tid, in_target});
 }
 
 static size_t gathered_size(const struct stream *stream) {
     return stream->chunk.records.size + stream->chunk.stacks.size;
 }
 
-static void gather(struct stream *stream, struct span record, uint64_t time, struct span stack) {
+static void gather(struct stream *stream, struct span record, size_t time_word, struct span stack) {
     if (stream->header.kind == CGZ_SPLIT_RECORDS)
-        cgz_split_add(&stream->chunk, record, time, stack);
+        cgz_split_add(&stream->chunk, record, time_word, stack);
     else
         buffer_append(&stream->chunk.records, record.bytes, record.size);
 }
@@ -73,31 +80,34 @@ static void note_record(struct stream *stream, const struct stream_context *cont
     }
 }
 
-static struct span stack_copy_of(struct sample *sample) {
-    bool has_one = sample->origin.event->attr.sample_type & PERF_SAMPLE_STACK_USER &&
-                   sample_decode_tail(sample);
-    return has_one ? sample->stack : (struct span){0};
+static struct span stack_copy_of(const struct event_table *events, const struct record *record) {
+    struct sample sample;
+    bool is_sound = sample_decode_head(events, record, &sample) && sample_decode_tail(&sample);
+    return is_sound ? sample.stack : (struct span){0};
 }
 
 static void take_record(struct stream *stream, const struct stream_context *context,
                         const struct record *record) {
-    struct sample sample;
-    struct cursor fields;
+    struct span bytes = record_bytes(record);
+    const packed_u64 *words = (const packed_u64 *)bytes.bytes;
+    size_t last_word = bytes.size / 8 - 1;
     bool is_sample = record->type == PERF_RECORD_SAMPLE;
-    if (is_sample ? !sample_decode_head(context->events, record, &sample)
-                  : !record_split_trailer(context->events, record, &sample.origin, &fields)) {
-        gather(stream, record_bytes(record), 0, (struct span){0});
-        return;
-    }
-    gather(stream, record_bytes(record), sample.origin.time,
-           is_sample ? stack_copy_of(&sample) : (struct span){0});
+    const struct event *event = event_by_id(context->events, words[is_sample ? 1 : last_word]);
+    // While attaching, sideband is read before its ids are indexed.
+    event = event ? event : context->events->list.items;
+    uint64_t sample_fields = is_sample ? event->attr.sample_type : 0;
+    size_t time_word = is_sample ? 3 + !!(sample_fields & PERF_SAMPLE_IP) : last_word - 1;
+    gather(stream, bytes, time_word,
+           sample_fields & PERF_SAMPLE_STACK_USER ? stack_copy_of(context->events, record)
+                                                  : (struct span){0});
     if (is_sample)
-        stream->counts.samples += sample.origin.event->flags & EVENT_PROFILED;
+        stream->counts.samples += event->flags & EVENT_PROFILED;
     else
         note_record(stream, context, record);
-    cover_time(&stream->header, sample.origin.time);
+    const struct stamp *stamp = (const struct stamp *)&words[time_word - 1];
+    cover_time(&stream->header, stamp->time);
     if (stream->header.kind != CGZ_SIDEBAND)
-        sight_task(stream, context, &sample.origin);
+        sight_task(stream, context, event, stamp);
 }
 
 // Stops at a full chunk, and at the end of the ring. Returns how much it took from the ring.
@@ -158,11 +168,11 @@ void stream_report_loss(struct stream *stream, uint64_t total, uint64_t time) {
     struct {
         struct perf_event_header header;
         uint64_t id, count;
-        uint32_t pid, tid;
-        uint64_t time, trailer_id;
+        struct stamp stamp;
+        uint64_t trailer_id;
     } record = {
-        {PERF_RECORD_LOST, 0, sizeof record}, 0, total - stream->counts.lost, NO_ID, NO_ID, time};
-    gather(stream, (struct span){(const uint8_t *)&record, sizeof record}, time, (struct span){0});
+        {PERF_RECORD_LOST, 0, sizeof record}, 0, total - stream->counts.lost, {NO_ID, NO_ID, time}};
+    gather(stream, (struct span){(const uint8_t *)&record, sizeof record}, 0, (struct span){0});
     cover_time(&stream->header, time);
     stream->counts.lost = total;
 }

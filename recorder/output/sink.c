@@ -7,6 +7,8 @@
 #include "src/threads.h"
 
 #define QUEUE_LIMIT (32 * MIB)
+// Waking the writer for each chunk of records would cost more than writing it. A flush wakes it.
+#define WRITE_BATCH (512 * KIB)
 #define BLOB_PART_SIZE (4 * MIB)
 // At zstd's level 3, call chains take up to a fifth less room than at 1, in about the same time.
 #define RECORDS_LEVEL 3
@@ -161,7 +163,8 @@ static struct queued *pack(struct sink *sink, struct cgz_header header, struct s
     sink->size += bytes->size;
     if (sink_is_full(sink))
         wake_main_thread();
-    pthread_cond_signal(&sink->has_chunks);
+    if (header.kind != CGZ_SPLIT_RECORDS || sink->queued_size >= WRITE_BATCH)
+        pthread_cond_signal(&sink->has_chunks);
     return queued;
 }
 

@@ -119,7 +119,7 @@ void example_split_cgz(struct buffer *list) {
         emit_sample(&emitter, &form, i);
         struct span record = buffer_span(&emitter.out);
         struct span stack = {memmem(record.bytes, record.size, "a stack", 7), 8};
-        cgz_split_add(&split, record, EXAMPLE_TIME(i), stack);
+        cgz_split_add(&split, record, 4, stack);
         emitter.out.size = 0;
     }
     cgz_split_finish(&split);

@@ -11,15 +11,16 @@ static void assert_same_bytes(struct span actual, struct span expected) {
     assert_memory_equal(actual.bytes, expected.bytes, expected.size);
 }
 
-// Its time is its last word. A stack copy has `room` bytes, of which `filled` count.
+// Its time is word 1. A stack copy has `room` bytes, of which `filled` count.
 static struct span emit_record(struct emitter *emitter, uint64_t time, size_t room, size_t filled) {
     size_t start = emit_header(emitter, PERF_RECORD_SAMPLE, 0);
+    emit(emitter, 8, time);
     emit(emitter, 8, room);
     size_t copy = emitter->out.size;
     buffer_repeat(&emitter->out, 's', filled);
     buffer_repeat(&emitter->out, room - filled < 8 ? 0 : 'X', room - filled);
     emit(emitter, room ? 8 : 0, filled);
-    emit(emitter, 8, time);
+    emit(emitter, 8, 42);
     emit_size(emitter, start);
     return room ? (struct span){emitter->out.bytes + copy, filled} : NO_STACK;
 }
@@ -35,7 +36,7 @@ static void any_times_and_stacks_come_back(void **state) {
         size_t filled = random_below(&seed, 4) ? random_below(&seed, room + 1) : 0;
         given.out.size = 0;
         struct span stack = emit_record(&given, time, room, filled);
-        cgz_split_add(&split, buffer_span(&given.out), time, stack);
+        cgz_split_add(&split, buffer_span(&given.out), i % 7 != 0, stack);
         emit_record(&expected, time, (filled + 7) / 8 * 8, filled);
     }
     cgz_split_finish(&split);
@@ -49,15 +50,14 @@ static void any_times_and_stacks_come_back(void **state) {
     buffer_deinit(&expected.out);
 }
 
-// Written out by hand from docs/format.md.
 static void the_layout_is_the_documented_one(void **state) {
     CLEANUP(cgz_split_deinit) struct cgz_split split = {0};
     struct emitter given = {0};
     struct span stack = emit_record(&given, 0x0504030201, 32, 3);
-    cgz_split_add(&split, buffer_span(&given.out), 0x0504030201, stack);
+    cgz_split_add(&split, buffer_span(&given.out), 1, stack);
     cgz_split_finish(&split);
-    const uint8_t first[] = {9, [6] = 24, [19] = 4, 5, [24] = 2, 1, 2, 3, 1, 0, 0, 0};
-    const uint8_t second[16] = {[4] = 8, [6] = 3, [8] = 's', 's', 's'};
+    const uint8_t first[] = {9, [6] = 32, [11] = 4, 5, [24] = 42, [32] = 1, 1, 2, 3, 1, 0, 0, 0};
+    const uint8_t second[16] = {[4] = 16, [6] = 3, [8] = 's', 's', 's'};
     assert_same_bytes(buffer_span(&split.records), (struct span){first, sizeof first});
     assert_same_bytes(buffer_span(&split.stacks), (struct span){second, sizeof second});
     buffer_deinit(&given.out);
