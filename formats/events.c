@@ -42,6 +42,13 @@ static uint32_t sample_head_size(uint64_t fields) {
     return 8 * (uint32_t)__builtin_popcountll(fields & head);
 }
 
+static uint32_t trailer_size(const struct perf_event_attr *attr) {
+    uint64_t trailer = PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID |
+                       PERF_SAMPLE_CPU | PERF_SAMPLE_IDENTIFIER;
+    return attr->sample_id_all ? 8 * (uint32_t)__builtin_popcountll(attr->sample_type & trailer)
+                               : 0;
+}
+
 // The kernel turns a clock's frequency into a fixed period. Any other frequency says nothing.
 static uint64_t default_period(const struct event *event) {
     if (!event->attr.freq || !event->attr.sample_freq)
@@ -66,6 +73,7 @@ struct error *event_table_index(struct event_table *events) {
         if (several && sample_id_word(event->attr.sample_type) != events->sample_id_word)
             return error_create("the records of its events cannot be told apart");
         event->head_size = sample_head_size(event->attr.sample_type);
+        event->trailer_size = trailer_size(&event->attr);
         event->default_period = default_period(event);
         vector_for_each (id, &event->ids)
             map_set(&events->index_by_id, *id, event_index(events, event) + 1);

@@ -26,6 +26,7 @@ struct event {
     u64_vector ids;  // One for each descriptor that was opened.
     // Set by event_table_index:
     uint32_t head_size;      // Of the fixed-size fields that begin each sample.
+    uint32_t trailer_size;   // Of those that end each of its other records.
     uint64_t default_period; // The weight of a sample that does not give its own.
 };
 

@@ -67,9 +67,7 @@ MUST_CHECK static inline bool record_split_trailer(const struct event_table *eve
     }
     // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): an indexed table has an event.
     uint64_t has = origin->event->attr.sample_id_all ? origin->event->attr.sample_type : 0;
-    size_t size = 8 * (size_t)(!!(has & PERF_SAMPLE_TID) + !!(has & PERF_SAMPLE_TIME) +
-                               !!(has & PERF_SAMPLE_ID) + !!(has & PERF_SAMPLE_STREAM_ID) +
-                               !!(has & PERF_SAMPLE_CPU) + !!(has & PERF_SAMPLE_IDENTIFIER));
+    size_t size = origin->event->trailer_size;
     if (size > body.size)
         return false;
     fields->left -= size;

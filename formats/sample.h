@@ -80,5 +80,35 @@ struct counter_reader {
     uint64_t running_ns;
 };
 
-void counter_reader_init(struct counter_reader *reader, uint64_t read_format, struct span counters);
-bool counter_reader_next(struct counter_reader *reader, struct counter_value *counter);
+static inline void counter_reader_init(struct counter_reader *reader, uint64_t read_format,
+                                       struct span counters) {
+    *reader = (struct counter_reader){.cursor = cursor_over(counters), .format = read_format};
+    // The times follow the first word, be that a group's size or a lone event's value.
+    struct cursor times = reader->cursor;
+    uint64_t first_word = cursor_u64(&times);
+    if (read_format & PERF_FORMAT_TOTAL_TIME_ENABLED)
+        reader->enabled_ns = cursor_u64(&times);
+    if (read_format & PERF_FORMAT_TOTAL_TIME_RUNNING)
+        reader->running_ns = cursor_u64(&times);
+    reader->left = read_format & PERF_FORMAT_GROUP ? first_word : 1;
+    if (read_format & PERF_FORMAT_GROUP)
+        reader->cursor = times;
+}
+
+static inline bool counter_reader_next(struct counter_reader *reader,
+                                       struct counter_value *counter) {
+    if (!reader->left)
+        return false;
+    reader->left--;
+    uint64_t format = reader->format;
+    counter->value = cursor_u64(&reader->cursor);
+    if (!(format & PERF_FORMAT_GROUP))
+        cursor_take_array(&reader->cursor,
+                          !!(format & PERF_FORMAT_TOTAL_TIME_ENABLED) +
+                              !!(format & PERF_FORMAT_TOTAL_TIME_RUNNING),
+                          8);
+    counter->id = format & PERF_FORMAT_ID ? cursor_u64(&reader->cursor) : 0;
+    if (format & READ_FORMAT_LOST)
+        cursor_u64(&reader->cursor);
+    return !reader->cursor.overrun;
+}

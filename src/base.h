@@ -62,3 +62,12 @@ static inline struct time_span time_span_overlap(struct time_span a, struct time
     uint64_t from = max_u64(a.from, b.from);
     return (struct time_span){from, max_u64(from, min_u64(a.to, b.to))};
 }
+
+#define CACHE_LINE_SIZE 64
+
+// Any address will do, even NULL.
+static inline void prefetch_bytes(const void *bytes, size_t size) {
+    for (size_t offset = 0; offset < size + CACHE_LINE_SIZE - 1; offset += CACHE_LINE_SIZE)
+        __builtin_prefetch(
+            (const void *)((uintptr_t)bytes + offset)); // NOLINT(performance-no-int-to-ptr)
+}

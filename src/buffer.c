@@ -1,8 +1,9 @@
 #include "src/buffer.h"
 
+#include <endian.h>
 #include <stdio.h>
 
-#define MOST_DIGITS 20 // Of a uint64_t.
+#define NINE_DIGITS 100000000
 
 void buffer_deinit(struct buffer *buffer) {
     free(buffer->bytes);
@@ -15,19 +16,30 @@ void buffer_repeat(struct buffer *buffer, char character, size_t count) {
 }
 
 // In place and two digits at a time: some formats are mostly numbers.
+// The eight digits of a number, one in each byte, and the first in the lowest. It is halved three
+// times, all parts at once: a multiplication and a shift divide each by 100, and then by 10.
+static inline uint64_t spread_digits(uint32_t number) {
+    uint64_t parts = number / 10000 | (uint64_t)(number % 10000) << 32;
+    uint64_t high = parts * 10486 >> 20 & UINT64_C(0x0000007f0000007f);
+    parts = high | (parts - 100 * high) << 16;
+    high = parts * 103 >> 10 & UINT64_C(0x000f000f000f000f);
+    return high | (parts - 10 * high) << 8;
+}
+
+static inline void append_digits(struct buffer *buffer, uint64_t digits, unsigned skipped) {
+    uint64_t text = htole64((digits | UINT64_C(0x3030303030303030)) >> 8 * skipped);
+    memcpy(buffer_room(buffer, sizeof text), &text, sizeof text);
+    buffer->size += sizeof text - skipped;
+}
+
 void buffer_append_decimal(struct buffer *buffer, uint64_t number) {
-    size_t length = 1;
-    for (uint64_t bound = 10; length < MOST_DIGITS && number >= bound; bound *= 10)
-        length++;
-    uint8_t *digit = buffer_room(buffer, length) + length;
-    buffer->size += length;
-    for (; number >= 10; number /= 100, length -= 2) {
-        uint32_t pair = (uint32_t)(number % 100);
-        *--digit = (uint8_t)('0' + pair % 10);
-        *--digit = (uint8_t)('0' + pair / 10);
+    if (number >= NINE_DIGITS) {
+        buffer_append_decimal(buffer, number / NINE_DIGITS);
+        append_digits(buffer, spread_digits((uint32_t)(number % NINE_DIGITS)), 0);
+        return;
     }
-    if (length)
-        *--digit = (uint8_t)('0' + number);
+    uint64_t digits = spread_digits((uint32_t)number);
+    append_digits(buffer, digits, (unsigned)__builtin_ctzll(digits | UINT64_C(1) << 56) / 8);
 }
 
 void buffer_vformat(struct buffer *buffer, const char *format, va_list arguments) {

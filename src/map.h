@@ -40,6 +40,16 @@ static inline uint64_t map_get(const struct map *map, uint64_t key) {
     return map->slots ? map_probe(map, key)->value : 0;
 }
 
+// For a map whose values are addresses.
+static inline void *map_get_pointer(const struct map *map, uint64_t key) {
+    return (void *)(uintptr_t)map_get(map, key); // NOLINT(performance-no-int-to-ptr)
+}
+
+static inline void map_prefetch(const struct map *map, uint64_t key) {
+    if (map->slots)
+        __builtin_prefetch(&map->slots[hash_u64(key) & (map->capacity - 1)]);
+}
+
 static inline uint64_t pair_key(uint32_t high, uint32_t low) {
     return (uint64_t)high << 32 | low;
 }

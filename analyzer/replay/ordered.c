@@ -2,6 +2,9 @@
 
 // In units of the trace's memory allowance.
 #define MOST_HELD 8
+// Items are handed over in blocks, so that the consumer can look ahead.
+#define BLOCK_ITEMS 1024
+#define ITEMS_AHEAD 5
 
 struct open_batch {
     struct batch batch;
@@ -25,6 +28,7 @@ struct merge {
     struct open_batch **slots; // For the chunks being decoded.
     VECTOR(struct head) heap;
     VECTOR(struct open_batch *) spare;
+    struct ordered_item block[BLOCK_ITEMS];
 };
 
 static uint64_t batch_size(const struct batch *batch) {
@@ -51,8 +55,9 @@ static struct error *decode_chunk(void *argument, size_t job, unsigned worker) {
     return NULL;
 }
 
+// As one wide number, which takes no branch.
 static bool comes_before(const struct head *a, const struct head *b) {
-    return a->time != b->time ? a->time < b->time : a->chunk < b->chunk;
+    return ((__uint128_t)a->time << 64 | a->chunk) < ((__uint128_t)b->time << 64 | b->chunk);
 }
 
 static void sift_up(struct head *heap, size_t place) {
@@ -70,8 +75,7 @@ static size_t earlier_child(const struct head *heap, size_t count, size_t place)
     return child + (child + 1 < count && comes_before(&heap[child + 1], &heap[child]));
 }
 
-static void sift_down(struct head *heap, size_t count) {
-    struct head moved = heap[0];
+static inline void replace_top(struct head *heap, size_t count, struct head moved) {
     size_t place = 0;
     for (size_t child;
          (child = earlier_child(heap, count, place)) && comes_before(&heap[child], &moved);
@@ -80,28 +84,39 @@ static void sift_down(struct head *heap, size_t count) {
     heap[place] = moved;
 }
 
-// Releases the earliest batch's items for as long as it stays the earliest.
-static struct error *release_run(struct merge *merge, struct head limit) {
-    struct head *top = &merge->heap.items[0];
-    size_t rival = earlier_child(merge->heap.items, merge->heap.count, 0);
-    if (rival && comes_before(&merge->heap.items[rival], &limit))
-        limit = merge->heap.items[rival];
-    struct open_batch *open = top->batch;
-    const struct keyed *order = open->batch.order.items;
-    size_t first = open->next;
-    while (++open->next < open->batch.order.count) {
-        top->time = order[open->next].key;
-        if (!comes_before(top, &limit))
-            break;
-    }
-    if (open->next == open->batch.order.count) {
+// Takes the earliest batch's items for as long as it stays the earliest, and returns how many.
+static inline size_t take_run(struct merge *merge, struct head limit, struct ordered_item *run,
+                              size_t room) {
+    struct head *heap = merge->heap.items;
+    size_t rival = earlier_child(heap, merge->heap.count, 0);
+    if (rival && comes_before(&heap[rival], &limit))
+        limit = heap[rival];
+    struct open_batch *open = heap->batch;
+    const struct keyed *order = open->batch.order.items + open->next;
+    const uint8_t *bytes = open->batch.bytes.bytes;
+    size_t left = open->batch.order.count - open->next, count = 0;
+    // The processor cannot follow as many streams as a large host has CPUs.
+    __builtin_prefetch(order + min_u64(left, ITEMS_AHEAD));
+    do
+        run[count] = (struct ordered_item){order[count].key, bytes + order[count].value};
+    while (++count < min_u64(left, room) && order[count].key < limit.time);
+    open->next += count;
+    if (count < left) {
+        replace_top(heap, merge->heap.count, (struct head){order[count].key, open->chunk, open});
+    } else {
         merge->held_size -= batch_size(&open->batch);
         vector_push(&merge->spare, open);
-        *top = merge->heap.items[--merge->heap.count];
+        merge->heap.count--;
+        replace_top(heap, merge->heap.count, heap[merge->heap.count]);
     }
-    sift_down(merge->heap.items, merge->heap.count);
-    return merge->pass->consume(merge->pass->argument, order + first, open->next - first,
-                                open->batch.bytes.bytes);
+    return count;
+}
+
+static size_t fill_block(struct merge *merge, struct head limit) {
+    size_t count = 0;
+    while (count < BLOCK_ITEMS && merge->heap.count && comes_before(merge->heap.items, &limit))
+        count += take_run(merge, limit, merge->block + count, BLOCK_ITEMS - count);
+    return count;
 }
 
 static struct error *merge_chunk(void *argument, size_t job, unsigned worker) {
@@ -122,8 +137,8 @@ static struct error *merge_chunk(void *argument, size_t job, unsigned worker) {
     struct head limit = {UINT64_MAX, SIZE_MAX};
     if (job + 1 < merge->trace->chunks.count)
         limit = (struct head){merge->schedule[job + 1].key, merge->schedule[job + 1].value};
-    while (merge->heap.count && comes_before(&merge->heap.items[0], &limit))
-        RETURN_IF_ERROR(release_run(merge, limit));
+    for (size_t count; (count = fill_block(merge, limit));)
+        RETURN_IF_ERROR(merge->pass->consume(merge->pass->argument, merge->block, count));
     return NULL;
 }
 

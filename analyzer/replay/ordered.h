@@ -28,14 +28,17 @@ static inline void *batch_add(struct batch *batch, uint64_t time, size_t size) {
     return item;
 }
 
+struct ordered_item {
+    uint64_t time;
+    const void *bytes;
+};
+
 struct ordered_pass {
     const char *phase;
     // On any worker: reads `trace->chunks.items[chunk]` and adds its items.
     void (*decode)(void *argument, size_t chunk, unsigned worker, struct batch *batch);
-    // One call at a time, with the next items in order: item i has the time `order[i].key` and lies
-    // at `bytes + order[i].value`. An error ends the pass.
-    struct error *(*consume)(void *argument, const struct keyed *order, size_t count,
-                             const uint8_t *bytes);
+    // One call at a time, with the next items in order. An error ends the pass.
+    struct error *(*consume)(void *argument, const struct ordered_item *items, size_t count);
     void *argument;
 };
 

@@ -77,7 +77,6 @@ void decoder_destroy(struct decoder *decoder) {
         chunk_reader_deinit(&scanner->chunks);
         deferred_chains_deinit(&scanner->deferred);
         census_deinit(&scanner->census);
-        mark_finder_deinit(&scanner->marks);
         vector_deinit(&scanner->no_cgroup);
     }
     late_chains_destroy(decoder->late_chains);

@@ -84,7 +84,6 @@ void roster_init(struct roster *roster, const struct replay *replay,
 void roster_deinit(struct roster *roster) {
     free(roster->notes);
     vector_deinit(&roster->members);
-    vector_deinit(&roster->globals);
     map_deinit(&roster->by_tid);
     map_deinit(&roster->by_global_id);
     arena_deinit(&roster->storage);
@@ -93,8 +92,7 @@ void roster_deinit(struct roster *roster) {
 struct global_task *roster_add_global(struct roster *roster, uint32_t id) {
     struct global_task *global = arena_allocate(&roster->storage, sizeof *global);
     global->id = id;
-    vector_push(&roster->globals, global);
-    map_set(&roster->by_global_id, id, roster->globals.count);
+    map_set(&roster->by_global_id, id, (uintptr_t)global);
     return global;
 }
 
@@ -170,8 +168,7 @@ struct member *roster_member_of(struct roster *roster, const struct thread *thre
 
 struct member *roster_look_up(struct roster *roster, uint32_t pid, uint32_t tid, uint64_t time) {
     struct task task = history_find_task(&roster->replay->history, pid, tid, time);
-    uint64_t found = map_get(&roster->by_tid, tid);
-    struct member *member = found ? roster->members.items[found - 1] : NULL;
+    struct member *member = map_get_pointer(&roster->by_tid, tid);
     if (task.thread)
         member = roster_member_of(roster, task.thread);
     else if (!member || member->actor.thread)
@@ -180,7 +177,7 @@ struct member *roster_look_up(struct roster *roster, uint32_t pid, uint32_t tid,
         member->actor.pid = pid;
     member->actor.comm = task.comm;
     member->valid = task.valid;
-    map_set(&roster->by_tid, tid, member->actor.number + 1);
+    map_set(&roster->by_tid, tid, (uintptr_t)member);
     return member;
 }
 
@@ -203,7 +200,7 @@ struct member *roster_succeed(struct roster *roster, const struct member *member
     struct member *heir = roster_member_of(roster, member->heir);
     heir->actor.cgroup = member->actor.cgroup;
     heir->valid.from = min_u64(heir->valid.from, time);
-    map_set(&roster->by_tid, heir->actor.tid, heir->actor.number + 1);
+    map_set(&roster->by_tid, heir->actor.tid, (uintptr_t)heir);
     return heir;
 }
 

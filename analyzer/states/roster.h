@@ -51,8 +51,7 @@ struct roster {
     bool guesses_kernel_threads; // By their lack of mappings, where no fact says so.
     struct thread_notes *notes;  // By the number of a thread.
     VECTOR(struct member *) members;
-    struct map by_tid; // The index in `members`, plus one.
-    VECTOR(struct global_task *) globals;
+    struct map by_tid; // These two hold addresses.
     struct map by_global_id;
     struct arena storage;
     struct member *idle;
@@ -67,8 +66,8 @@ void roster_deinit(struct roster *roster);
 
 struct global_task *roster_add_global(struct roster *roster, uint32_t id);
 static inline struct global_task *roster_global(struct roster *roster, uint32_t id) {
-    uint64_t found = map_get(&roster->by_global_id, id);
-    return found ? roster->globals.items[found - 1] : roster_add_global(roster, id);
+    struct global_task *found = map_get_pointer(&roster->by_global_id, id);
+    return found ? found : roster_add_global(roster, id);
 }
 
 // Ties a member to the global id that a record gave it, unless that is NO_ID.
@@ -81,8 +80,7 @@ struct member *roster_look_up(struct roster *roster, uint32_t pid, uint32_t tid,
 // For a tid other than 0 and NO_ID. `pid` may be NO_ID.
 static inline struct member *roster_thread(struct roster *roster, uint32_t pid, uint32_t tid,
                                            uint64_t time) {
-    uint64_t found = map_get(&roster->by_tid, tid);
-    struct member *member = found ? roster->members.items[found - 1] : NULL;
+    struct member *member = map_get_pointer(&roster->by_tid, tid);
     if (member && time_span_holds(member->valid, time) &&
         (member->actor.pid == pid || pid == NO_ID))
         return member;
@@ -96,3 +94,19 @@ struct member *roster_member_of(struct roster *roster, const struct thread *thre
 struct member *roster_succeed(struct roster *roster, const struct member *member, uint64_t time);
 // Brings a thread's name up to date.
 void roster_rename(struct roster *roster, struct member *member, uint64_t time);
+
+static inline void roster_prefetch_ids(const struct roster *roster,
+                                       const struct happening *happening) {
+    map_prefetch(&roster->by_tid, happening->other.tid);
+    map_prefetch(&roster->by_global_id, happening->other.global);
+}
+
+// Those who come or are woken. The others have run just now.
+static inline void roster_prefetch_tasks(const struct roster *roster,
+                                         const struct happening *happening) {
+    if (happening->flags & HAS_IN)
+        prefetch_bytes(map_get_pointer(&roster->by_tid, happening->other.tid),
+                       sizeof(struct member));
+    prefetch_bytes(map_get_pointer(&roster->by_global_id, happening->other.global),
+                   sizeof(struct global_task));
+}

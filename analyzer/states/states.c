@@ -5,6 +5,10 @@
 #include "analyzer/states/throttle_marks.h"
 #include "src/parse.h"
 
+// Up to so many stay in the cache by themselves.
+#define CACHED_MEMBERS 1024
+#define STEP_AHEAD ((size_t)8)
+
 const char *state_name(enum thread_state state) {
     static const char *const names[STATE_COUNT] = {
         "running", "runnable", "throttled", "blocked", "uninterruptible", "unknown",
@@ -35,6 +39,8 @@ static void machine_init(struct machine *machine, struct replay *replay,
     machine->span = states_span(replay);
     roster_init(&machine->roster, replay, observer, machine->recording.from, machine->roles.nested);
     quotas_init(&machine->quotas, replay);
+    if (machine->roles.switch_chains && !observer->skips_throttle_marks)
+        binaries_prefetch_kernel(replay->binaries);
     machine->quotas.marked = machine->roles.switch_chains && kernel_marks_throttling(replay->trace);
     machine->reads_counters = observer->counters && machine->roles.coverage.counters_at_switches;
     gaps_find(&machine->gaps, replay->trace, replay->workers);
@@ -108,23 +114,33 @@ static void decode(void *argument, size_t chunk, unsigned worker, struct batch *
     decoder_read(((struct pass *)argument)->decoder, chunk, worker, batch);
 }
 
-static struct error *consume(void *argument, const struct keyed *order, size_t count,
-                             const uint8_t *bytes) {
+static void take(struct machine *machine, const struct happening *happening, uint64_t time) {
+    if (time > machine->recording.to)
+        machine_take_afterword(machine, happening);
+    else if (happening->kind == HAPPENING_SWITCH)
+        machine_take_switch(machine, happening, time);
+    else if (happening->kind == HAPPENING_WAKEUP)
+        machine_take_wakeup(machine, happening, time);
+    else if (happening->kind == HAPPENING_SIGHTING)
+        machine_take_sighting(machine, happening, time);
+    else
+        machine_take_loss(machine, happening, time);
+}
+
+// On a large host, each step from a happening to its tasks would miss the cache. So the steps are
+// begun ahead of time, one after the other.
+static struct error *consume(void *argument, const struct ordered_item *items, size_t count) {
     struct machine *machine = ((struct pass *)argument)->machine;
     if (!machine->first_seen)
-        machine->first_seen = order->key;
+        machine->first_seen = items->time;
+    bool is_large = machine->roster.members.count > CACHED_MEMBERS;
     for (size_t i = 0; i < count; i++) {
-        const struct happening *happening = (const struct happening *)(bytes + order[i].value);
-        if (order[i].key > machine->recording.to)
-            machine_take_afterword(machine, happening);
-        else if (happening->kind == HAPPENING_SWITCH)
-            machine_take_switch(machine, happening, order[i].key);
-        else if (happening->kind == HAPPENING_WAKEUP)
-            machine_take_wakeup(machine, happening, order[i].key);
-        else if (happening->kind == HAPPENING_SIGHTING)
-            machine_take_sighting(machine, happening, order[i].key);
-        else
-            machine_take_loss(machine, happening, order[i].key);
+        if (is_large && i + 3 * STEP_AHEAD < count) {
+            prefetch_bytes(items[i + 3 * STEP_AHEAD].bytes, sizeof(struct happening));
+            roster_prefetch_ids(&machine->roster, items[i + 2 * STEP_AHEAD].bytes);
+            roster_prefetch_tasks(&machine->roster, items[i + STEP_AHEAD].bytes);
+        }
+        take(machine, items[i].bytes, items[i].time);
     }
     return NULL;
 }

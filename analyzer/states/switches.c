@@ -77,14 +77,12 @@ static void evict(struct machine *machine, struct lane *lane, uint64_t time) {
     begin_wait(lane, STATE_UNKNOWN, (struct departure){0});
 }
 
-// NOLINTBEGIN(performance-no-int-to-ptr): the map holds addresses.
 static struct lane *thread_lane(struct machine *machine, uint32_t tid) {
-    struct lane *lane = (struct lane *)(uintptr_t)map_get(&machine->lanes_by_tid, tid);
+    struct lane *lane = map_get_pointer(&machine->lanes_by_tid, tid);
     if (!lane)
         map_set(&machine->lanes_by_tid, tid, (uintptr_t)(lane = add_lane(machine, NO_ID)));
     return lane;
 }
-// NOLINTEND(performance-no-int-to-ptr)
 
 static inline struct lane *lane_of(struct machine *machine, uint32_t cpu, uint32_t tid,
                                    uint64_t time) {

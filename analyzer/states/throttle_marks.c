@@ -6,13 +6,6 @@
 // The frames that tell are this close to the scheduler.
 #define DEEPEST_MARK 8
 
-enum frame_kind {
-    OTHER_FRAME = 1,
-    RESCHEDULE_FRAME,
-    TASK_WORK_FRAME,
-    THROTTLE_FRAME
-};
-
 bool kernel_marks_throttling(const struct trace *trace) {
     CLEANUP(buffer_deinit) struct buffer symbols = {0};
     vector_for_each (fact, &trace->facts)
@@ -22,11 +15,7 @@ bool kernel_marks_throttling(const struct trace *trace) {
     return false;
 }
 
-void mark_finder_deinit(struct mark_finder *finder) {
-    map_deinit(&finder->kinds);
-}
-
-static enum frame_kind name_frame(const struct binaries *binaries, uint64_t return_address) {
+static enum mark_kind name_frame(const struct binaries *binaries, uint64_t return_address) {
     struct binary *kernel = binaries_find_kernel_code(binaries, return_address - 1);
     struct function function;
     if (!kernel || !binary_find_function(kernel, return_address - 1, 0, &function) ||
@@ -44,14 +33,13 @@ bool chain_shows_throttling(struct mark_finder *finder, const struct binaries *b
                             struct words chain) {
     if (!chain.count || chain.items[0] != PERF_CONTEXT_KERNEL)
         return false;
-    uint64_t callee = OTHER_FRAME;
+    enum mark_kind callee = OTHER_FRAME;
     for (size_t i = 1; i < min_u64(chain.count, DEEPEST_MARK) && chain.items[i] < PERF_CONTEXT_MAX;
          i++) {
-        uint64_t kind = map_get(&finder->kinds, chain.items[i]);
-        if (!kind) {
-            kind = name_frame(binaries, chain.items[i]);
-            map_set(&finder->kinds, chain.items[i], kind);
-        }
+        struct known_frame *known = &finder->frames[chain.items[i] % KNOWN_FRAMES];
+        if (known->address != chain.items[i])
+            *known = (struct known_frame){chain.items[i], name_frame(binaries, chain.items[i])};
+        enum mark_kind kind = known->kind;
         if (kind == THROTTLE_FRAME || (kind == TASK_WORK_FRAME && callee == RESCHEDULE_FRAME))
             return true;
         callee = kind;

@@ -8,11 +8,24 @@
 // Whether the recorded kernel throttles in this way.
 bool kernel_marks_throttling(const struct trace *trace);
 
-// One thread's memory of the addresses it has named. All zeroes is ready for use.
-struct mark_finder {
-    struct map kinds;
+#define KNOWN_FRAMES 4096
+
+enum mark_kind {
+    OTHER_FRAME,
+    RESCHEDULE_FRAME,
+    TASK_WORK_FRAME,
+    THROTTLE_FRAME,
 };
 
-void mark_finder_deinit(struct mark_finder *finder);
+struct known_frame {
+    uint64_t address;
+    enum mark_kind kind;
+};
+
+// One thread's memory of the frames that it met last. All zeroes is empty.
+struct mark_finder {
+    struct known_frame frames[KNOWN_FRAMES];
+};
+
 bool chain_shows_throttling(struct mark_finder *finder, const struct binaries *binaries,
                             struct words chain);

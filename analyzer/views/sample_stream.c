@@ -61,11 +61,10 @@ static void decode_chunk(void *argument, size_t chunk, unsigned worker, struct b
     sample_reader_read(streaming->reader, chunk, worker, add_sample, &streaming->workers[worker]);
 }
 
-static struct error *write_items(void *argument, const struct keyed *order, size_t count,
-                                 const uint8_t *bytes) {
+static struct error *write_items(void *argument, const struct ordered_item *items, size_t count) {
     const struct streaming *streaming = argument;
     for (size_t i = 0; i < count; i++)
-        streaming->stream->write(streaming->stream->argument, order[i].key, bytes + order[i].value);
+        streaming->stream->write(streaming->stream->argument, items[i].time, items[i].bytes);
     return output_check(&streaming->analysis->output);
 }
 

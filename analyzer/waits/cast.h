@@ -9,6 +9,7 @@ struct character {
     struct stack_context context; // Its ids, name, kind and cgroup.
     uint64_t cgroup;
     name_id as_waker;
+    uint32_t number; // The user's own; 0 again after a change.
     bool known;
     bool passes;
 };

@@ -16,7 +16,7 @@ struct stretch {
 };
 
 struct unsampled {
-    struct stack_context context;
+    struct time_key key;
     uint64_t ns;
 };
 
@@ -52,30 +52,38 @@ static struct stack_context context_of(const struct weighing *weighing,
                                     .comm = needs & NEED_COMM ? all->comm : 0,
                                     .pid = needs & NEED_PID ? all->pid : 0,
                                     .tid = needs & NEED_TID ? all->tid : 0,
-                                    .waker = needs & NEED_WAKER ? NAME_NO_GROUP : 0,
                                     .kernel_thread = all->kernel_thread};
     if (needs & NEED_CGROUP)
         context_set_cgroup(&context, (struct cgroup_names){all->cgroup, all->container, all->pod});
     return context;
 }
 
+static inline struct time_key key_of(struct weighing *weighing, struct character *character) {
+    if (!character->number) {
+        struct stack_context context = context_of(weighing, character);
+        character->number = time_table_add_task(&weighing->table, &context);
+    }
+    return (struct time_key){character->number,
+                             .waker = weighing->question->needs & NEED_WAKER ? NAME_NO_GROUP : 0};
+}
+
 // Takes from the front of a stretch as much as has one context, and returns how much that is.
-static uint64_t take_piece(const struct weighing *weighing, struct stretch *stretch,
-                           struct stack_context *context) {
+static inline uint64_t take_piece(const struct weighing *weighing, struct stretch *stretch,
+                                  struct time_key *key) {
     unsigned needs = weighing->question->needs;
-    context->state = needs & NEED_STATE ? weighing->state_names[stretch->state] : 0;
-    context->cpu = needs & NEED_CPU ? stretch->cpu : 0;
+    key->state = needs & NEED_STATE ? weighing->state_names[stretch->state] : 0;
+    key->cpu = needs & NEED_CPU ? stretch->cpu : 0;
     uint64_t ns = stretch->span.to - stretch->span.from;
     if (weighing->slice_ns) {
         uint64_t elapsed = stretch->span.from - weighing->start_time;
-        context->time = elapsed - elapsed % weighing->slice_ns;
+        key->time = elapsed - elapsed % weighing->slice_ns;
         ns = min_u64(ns, weighing->slice_ns - elapsed % weighing->slice_ns);
     }
     stretch->span.from += ns;
     return ns;
 }
 
-static struct backlog *backlog_of(struct weighing *weighing, const struct actor *actor) {
+static inline struct backlog *backlog_of(struct weighing *weighing, const struct actor *actor) {
     vector_cover(&weighing->backlogs, actor->number);
     return &weighing->backlogs.items[actor->number];
 }
@@ -84,34 +92,43 @@ static void settle_running(struct weighing *weighing, struct backlog *backlog, u
     uint32_t stack = backlog->last_sample ? backlog->last_sample : STACK_NOT_SAMPLED;
     vector_for_each (run, &backlog->running)
         time_table_add(
-            &weighing->table, &run->context, stack, FROM_SAMPLE,
+            &weighing->table, run->key, stack, FROM_SAMPLE,
             (struct amount){run->ns, run == vector_last(&backlog->running) ? samples : 0});
     backlog->running.count = 0;
 }
 
-static void await_sample(struct weighing *weighing, struct backlog *backlog,
-                         const struct stack_context *context, uint64_t ns) {
+// With ==, the compiler would load two fields at once, and stall on what was just stored apart.
+static inline bool same_key(const struct time_key *a, const struct time_key *b) {
+    return !((a->task ^ b->task) | (a->state ^ b->state) | (a->cpu ^ b->cpu) |
+             (a->waker ^ b->waker) | (a->time ^ b->time));
+}
+
+static void await_sample(struct weighing *weighing, struct backlog *backlog, struct time_key key,
+                         uint64_t ns) {
     vector_for_each (run, &backlog->running) {
-        if (memcmp(&run->context, context, sizeof *context) == 0) {
+        if (same_key(&run->key, &key)) {
             run->ns += ns;
             return;
         }
     }
     // After an exec, the next sample would be of another program.
     if (backlog->running.count == MOST_UNSAMPLED ||
-        (backlog->running.count && backlog->running.items[0].context.comm != context->comm &&
-         backlog->last_sample))
+        (backlog->running.count && backlog->last_sample &&
+         time_table_task(&weighing->table, backlog->running.items[0].key.task)->comm !=
+             time_table_task(&weighing->table, key.task)->comm))
         settle_running(weighing, backlog, 0);
-    vector_push(&backlog->running, (struct unsampled){*context, ns});
+    vector_push(&backlog->running, (struct unsampled){key, ns});
 }
 
 static void add_running(struct weighing *weighing, const struct interval *interval,
-                        const struct character *character) {
+                        struct character *character) {
     struct backlog *backlog = backlog_of(weighing, interval->actor);
     struct stretch stretch = {interval->span, interval->state, interval->cpu};
-    struct stack_context context = context_of(weighing, character);
-    while (stretch.span.from < stretch.span.to)
-        await_sample(weighing, backlog, &context, take_piece(weighing, &stretch, &context));
+    struct time_key key = key_of(weighing, character);
+    while (stretch.span.from < stretch.span.to) {
+        uint64_t ns = take_piece(weighing, &stretch, &key);
+        await_sample(weighing, backlog, key, ns);
+    }
     if (interval->sampled) {
         backlog->last_sample = interval->stack;
         settle_running(weighing, backlog, 1);
@@ -119,12 +136,12 @@ static void add_running(struct weighing *weighing, const struct interval *interv
 }
 
 static void add_unknown(struct weighing *weighing, const struct interval *interval,
-                        const struct character *character) {
+                        struct character *character) {
     struct stretch stretch = {interval->span, interval->state, interval->cpu};
-    struct stack_context context = context_of(weighing, character);
+    struct time_key key = key_of(weighing, character);
     while (stretch.span.from < stretch.span.to) {
-        uint64_t ns = take_piece(weighing, &stretch, &context);
-        time_table_add(&weighing->table, &context, STACK_NOT_RECORDED, FROM_SAMPLE,
+        uint64_t ns = take_piece(weighing, &stretch, &key);
+        time_table_add(&weighing->table, key, STACK_NOT_RECORDED, FROM_SAMPLE,
                        (struct amount){ns, 1});
     }
 }
@@ -139,7 +156,7 @@ static bool counts_state(const struct time_question *question, enum thread_state
 
 static void see_interval(void *argument, const struct interval *interval) {
     struct weighing *weighing = argument;
-    const struct character *character = cast_find(&weighing->cast, interval->actor);
+    struct character *character = cast_find(&weighing->cast, interval->actor);
     if (character->passes)
         time_totals_add(&weighing->totals, interval);
     if (interval->state != STATE_RUNNING && interval->state != STATE_UNKNOWN) {
@@ -158,38 +175,35 @@ static enum stack_origin origin_of(const struct wait *wait) {
 
 // The wait counts once in each context that it touches.
 static void add_waiting(struct weighing *weighing, const struct wait *wait, unsigned states,
-                        struct stack_context *context) {
+                        struct time_key *key) {
     struct backlog *backlog = backlog_of(weighing, wait->actor);
     uint32_t stack = weighing->stacks ? stack_store_add_wait(weighing->stacks, wait) : 0;
     enum stack_origin origin = origin_of(wait);
     struct raw_entry *entry = NULL;
     vector_for_each (stretch, &backlog->waiting) {
         while (states >> stretch->state & 1 && stretch->span.from < stretch->span.to) {
-            name_id state = context->state;
-            uint32_t cpu = context->cpu;
-            uint64_t time = context->time;
-            uint64_t ns = take_piece(weighing, stretch, context);
-            if (entry && context->state == state && context->cpu == cpu && context->time == time)
+            struct time_key before = *key;
+            uint64_t ns = take_piece(weighing, stretch, key);
+            if (entry && same_key(key, &before))
                 entry->weight += ns;
             else
-                entry = time_table_add(&weighing->table, context, stack, origin,
-                                       (struct amount){ns, 1});
+                entry =
+                    time_table_add(&weighing->table, *key, stack, origin, (struct amount){ns, 1});
         }
     }
     backlog->waiting.count = 0;
 }
 
 static void add_sums(struct weighing *weighing, const struct wait *wait, unsigned states,
-                     struct stack_context *context) {
+                     struct time_key *key) {
     uint32_t stack = weighing->stacks ? stack_store_add_wait(weighing->stacks, wait) : 0;
     bool by_state = weighing->question->needs & NEED_STATE;
     uint64_t ns = 0;
     for (enum thread_state state = STATE_RUNNABLE; state < STATE_UNKNOWN; state++) {
         ns += states >> state & 1 ? wait->ns[state] : 0;
         if (ns && (by_state || state + 1 == STATE_UNKNOWN)) {
-            context->state = by_state ? weighing->state_names[state] : 0;
-            time_table_add(&weighing->table, context, stack, origin_of(wait),
-                           (struct amount){ns, 1});
+            key->state = by_state ? weighing->state_names[state] : 0;
+            time_table_add(&weighing->table, *key, stack, origin_of(wait), (struct amount){ns, 1});
             ns = 0;
         }
     }
@@ -202,23 +216,29 @@ static uint64_t picked_ns(const struct wait *wait, unsigned states) {
     return ns;
 }
 
+static uint32_t never_ran_task(struct weighing *weighing, const struct character *character) {
+    struct stack_context context = context_of(weighing, character);
+    context.comm = weighing->never_ran_name;
+    context.syscall = context.caller = NAME_NO_GROUP;
+    return time_table_add_task(&weighing->table, &context);
+}
+
 static void see_wait(void *argument, const struct wait *wait) {
     struct weighing *weighing = argument;
     const struct time_question *question = weighing->question;
-    const struct character *character = cast_find(&weighing->cast, wait->actor);
-    struct stack_context context = context_of(weighing, character);
+    struct character *character = cast_find(&weighing->cast, wait->actor);
+    struct time_key key = key_of(weighing, character);
     unsigned states = wait_filter_pick(question->waits, wait);
     if (question->folds_never_ran && wait->began_before && wait->outlasts && wait->voluntary) {
         weighing->never_ran += character->passes && picked_ns(wait, states);
-        context.comm = weighing->never_ran_name;
-        context.syscall = context.caller = NAME_NO_GROUP;
+        key.task = never_ran_task(weighing, character);
     }
     if (character->passes && !weighing->needs_intervals)
         for (size_t state = 0; state < STATE_COUNT; state++)
             weighing->totals.ns[state] += wait->ns[state];
     if (question->needs & NEED_WAKER)
-        context.waker = cast_name_waker(&weighing->cast, wait);
-    (weighing->needs_intervals ? add_waiting : add_sums)(weighing, wait, states, &context);
+        key.waker = cast_name_waker(&weighing->cast, wait);
+    (weighing->needs_intervals ? add_waiting : add_sums)(weighing, wait, states, &key);
 }
 
 static uint32_t identify_stack(void *argument, unsigned worker, const struct sample *sample) {

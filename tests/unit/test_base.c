@@ -52,6 +52,19 @@ static void escaping_keeps_text_and_disarms_controls(void **state) {
     assert_string_equal(buffer_string(&out), "é\\x1b[2J\\x0a\\xff\\xc2\\x9b");
 }
 
+static void numbers_are_written_as_printf_writes_them(void **state) {
+    CLEANUP(buffer_deinit) struct buffer ours = {0}, theirs = {0};
+    for (uint64_t i = 0, power = 1; i < 100000; i++, power = i % 20 ? power * 10 : 1) {
+        const uint64_t numbers[] = {i, i * 10000, power - 1, power, hash_u64(i) >> i % 64, ~i};
+        for (size_t j = 0; j < ARRAY_SIZE(numbers); j++) {
+            ours.size = theirs.size = 0;
+            buffer_append_decimal(&ours, numbers[j]);
+            buffer_format(&theirs, "%ju", (uintmax_t)numbers[j]);
+            assert_string_equal(buffer_string(&ours), buffer_string(&theirs));
+        }
+    }
+}
+
 static void containers_keep_many_keys_apart(void **state) {
     CLEANUP(map_deinit) struct map map = {0};
     struct interner *interner = interner_create(0);
@@ -86,6 +99,7 @@ int main(void) {
         cmocka_unit_test(lists_tolerate_spaces_and_name_a_bad_item),
         cmocka_unit_test(a_misspelt_choice_gets_the_nearest),
         cmocka_unit_test(escaping_keeps_text_and_disarms_controls),
+        cmocka_unit_test(numbers_are_written_as_printf_writes_them),
         cmocka_unit_test(containers_keep_many_keys_apart),
         cmocka_unit_test(sorting_is_stable),
     };
