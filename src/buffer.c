@@ -26,20 +26,22 @@ static inline uint64_t spread_digits(uint32_t number) {
     return high | (parts - 10 * high) << 8;
 }
 
-static inline void append_digits(struct buffer *buffer, uint64_t digits, unsigned skipped) {
+static inline uint8_t *put_digits(uint8_t *at, uint64_t digits, unsigned skipped) {
     uint64_t text = htole64((digits | UINT64_C(0x3030303030303030)) >> 8 * skipped);
-    memcpy(buffer_room(buffer, sizeof text), &text, sizeof text);
-    buffer->size += sizeof text - skipped;
+    memcpy(at, &text, sizeof text);
+    return at + sizeof text - skipped;
+}
+
+uint8_t *put_decimal(uint8_t *at, uint64_t number) {
+    if (number >= NINE_DIGITS)
+        return put_digits(put_decimal(at, number / NINE_DIGITS), spread_digits((uint32_t)(number % NINE_DIGITS)), 0);
+    uint64_t digits = spread_digits((uint32_t)number);
+    return put_digits(at, digits, (unsigned)__builtin_ctzll(digits | UINT64_C(1) << 56) / 8);
 }
 
 void buffer_append_decimal(struct buffer *buffer, uint64_t number) {
-    if (number >= NINE_DIGITS) {
-        buffer_append_decimal(buffer, number / NINE_DIGITS);
-        append_digits(buffer, spread_digits((uint32_t)(number % NINE_DIGITS)), 0);
-        return;
-    }
-    uint64_t digits = spread_digits((uint32_t)number);
-    append_digits(buffer, digits, (unsigned)__builtin_ctzll(digits | UINT64_C(1) << 56) / 8);
+    uint8_t *start = buffer_room(buffer, DECIMAL_ROOM);
+    buffer->size += (size_t)(put_decimal(start, number) - start);
 }
 
 void buffer_vformat(struct buffer *buffer, const char *format, va_list arguments) {

@@ -38,6 +38,10 @@ static inline struct span buffer_span(const struct buffer *buffer) {
     return (struct span){buffer->bytes, buffer->size};
 }
 
+#define DECIMAL_ROOM 20
+// Returns the end of the digits. It may write to all of its room.
+uint8_t *put_decimal(uint8_t *at, uint64_t number);
+
 void buffer_repeat(struct buffer *buffer, char character, size_t count);
 void buffer_append_decimal(struct buffer *buffer, uint64_t number);
 void buffer_format(struct buffer *buffer, const char *format, ...) PRINTF_LIKE(2, 3);

@@ -10,7 +10,10 @@
 // drops a span that then overlaps the one before, and hides a mark at the very start of a span.
 #define ROUNDING_NS 1
 
-#define append_literal(out, text) buffer_append(out, text, sizeof(text) - 1)
+// For all of an event but its names. It is then written through a pointer, which is faster
+// than appending each piece.
+#define EVENT_ROOM 256
+#define put_literal(at, text) ((uint8_t *)mempcpy(at, text, sizeof(text) - 1))
 
 struct known_track {
     name_id comm; // That it was last given.
@@ -18,7 +21,7 @@ struct known_track {
     char opening[56]; // Of each of its events, up to the time. It is copied whole, which is faster.
 };
 
-static void append_name(struct timeline_writer *writer, name_id name) {
+static inline struct span quote(struct timeline_writer *writer, name_id name) {
     vector_cover(&writer->quoted, name);
     struct span *quoted = &writer->quoted.items[name];
     if (!quoted->size) {
@@ -26,15 +29,21 @@ static void append_name(struct timeline_writer *writer, name_id name) {
         append_json_string(&text, catalog_name(writer->catalog, name));
         *quoted = (struct span){arena_copy(&writer->storage, text.bytes, text.size), text.size};
     }
-    buffer_append(&writer->output->text, quoted->bytes, quoted->size);
+    return *quoted;
 }
 
-static inline void append_microseconds(struct buffer *out, uint64_t ns) {
-    buffer_append_decimal(out, ns / 1000);
+static inline uint8_t *put_text(uint8_t *at, struct span text) {
+    return mempcpy(at, text.bytes, text.size);
+}
+
+static inline uint8_t *put_microseconds(uint8_t *at, uint64_t ns) {
+    at = put_decimal(at, ns / 1000);
     unsigned rest = (unsigned)(ns % 1000);
-    char decimals[] = {'.', (char)('0' + rest / 100), (char)('0' + rest / 10 % 10),
-                       (char)('0' + rest % 10)};
-    buffer_append(out, decimals, sizeof decimals);
+    *at++ = '.';
+    *at++ = (uint8_t)('0' + rest / 100);
+    *at++ = (uint8_t)('0' + rest / 10 % 10);
+    *at++ = (uint8_t)('0' + rest % 10);
+    return at;
 }
 
 static void write_name(struct timeline_writer *writer, const char *kind, struct track track) {
@@ -42,8 +51,8 @@ static void write_name(struct timeline_writer *writer, const char *kind, struct 
                   EVENT_OPENING
                   "M\",\"pid\":%u,\"tid\":%u,\"name\":\"%s_name\",\"args\":{\"name\":",
                   track.pid, track.tid, kind);
-    append_name(writer, track.comm);
-    append_literal(&writer->output->text, "}}");
+    append_json_string(&writer->output->text, catalog_name(writer->catalog, track.comm));
+    buffer_append_string(&writer->output->text, "}}");
 }
 
 // A process has the name of its main thread, and until that is seen, of its first.
@@ -74,26 +83,27 @@ static const struct known_track *find_track(struct timeline_writer *writer, stru
     return known;
 }
 
-static struct buffer *begin_event(struct timeline_writer *writer, char phase, struct track track,
-                                  uint64_t time) {
-    struct buffer *out = &writer->output->text;
-    output_spill(writer->output);
+static inline uint8_t *begin_event(struct timeline_writer *writer, char phase, struct track track,
+                                  uint64_t time, size_t names_size) {
     const struct known_track *known = find_track(writer, track);
-    uint8_t *opening = buffer_room(out, sizeof known->opening);
-    memcpy(opening, known->opening, sizeof known->opening);
-    opening[strlen(EVENT_OPENING)] = (uint8_t)phase;
-    out->size += known->size;
-    append_microseconds(out, max_u64(time, writer->start) - writer->start);
-    return out;
+    uint8_t *at = buffer_room(&writer->output->text, EVENT_ROOM + names_size);
+    memcpy(at, known->opening, sizeof known->opening);
+    at[strlen(EVENT_OPENING)] = (uint8_t)phase;
+    return put_microseconds(at + known->size, max_u64(time, writer->start) - writer->start);
 }
 
-static struct buffer *begin_span(struct timeline_writer *writer, struct track track,
-                                 struct time_span span) {
-    struct buffer *out = begin_event(writer, 'X', track, span.from);
-    append_literal(out, ",\"dur\":");
-    append_microseconds(out, span.to - span.from - ROUNDING_NS);
-    append_literal(out, ",\"name\":");
-    return out;
+static inline void end_event(struct timeline_writer *writer, uint8_t *at) {
+    *at++ = '}';
+    writer->output->text.size = (size_t)(at - writer->output->text.bytes);
+    output_spill(writer->output);
+}
+
+static inline uint8_t *begin_span(struct timeline_writer *writer, struct track track,
+                                 struct time_span span, name_id name) {
+    struct span quoted = quote(writer, name);
+    uint8_t *at = begin_event(writer, 'X', track, span.from, quoted.size);
+    at = put_microseconds(put_literal(at, ",\"dur\":"), span.to - span.from - ROUNDING_NS);
+    return put_text(put_literal(at, ",\"name\":"), quoted);
 }
 
 static struct track track_of(const struct actor *actor) {
@@ -109,10 +119,12 @@ void timeline_begin(struct timeline_writer *writer, struct output *output,
         "{\"ph\":\"M\",\"pid\":%u,\"name\":\"process_name\",\"args\":{\"name\":\"CPUs\"}}",
         CPUS_PID);
     map_set(&writer->named_processes, CPUS_PID, true);
+    for (enum thread_state state = 0; state < STATE_COUNT; state++)
+        writer->state_names[state] = catalog_add_name(catalog, state_name(state));
 }
 
 void timeline_end(struct timeline_writer *writer) {
-    append_literal(&writer->output->text, "\n]}\n");
+    buffer_append_string(&writer->output->text, "\n]}\n");
     map_deinit(&writer->track_numbers);
     map_deinit(&writer->named_processes);
     vector_deinit(&writer->tracks);
@@ -128,47 +140,38 @@ void timeline_write_slice(struct timeline_writer *writer, const struct slice *sl
     struct track cpu = {CPUS_PID, CPUS_PID + 1 + slice->cpu};
     if (!map_get(&writer->track_numbers, pair_key(cpu.pid, cpu.tid)))
         cpu.comm = catalog_format_name(writer->catalog, "CPU %u", slice->cpu);
-    struct buffer *out = begin_span(writer, cpu, slice->span);
-    append_name(writer, slice->holder->comm);
-    append_literal(out, ",\"args\":{\"tid\":");
-    buffer_append_decimal(out, slice->holder->tid);
-    append_literal(out, "}}");
+    uint8_t *at = begin_span(writer, cpu, slice->span, slice->holder->comm);
+    at = put_decimal(put_literal(at, ",\"args\":{\"tid\":"), slice->holder->tid);
+    end_event(writer, put_literal(at, "}"));
 }
 
 void timeline_write_interval(struct timeline_writer *writer, const struct interval *interval) {
-    struct buffer *out = begin_span(writer, track_of(interval->actor), interval->span);
     writer->has_states = true;
-    buffer_append_char(out, '"');
-    buffer_append_string(out, state_name(interval->state));
-    buffer_append_char(out, '"');
+    uint8_t *at = begin_span(writer, track_of(interval->actor), interval->span, writer->state_names[interval->state]);
     if (interval->state == STATE_RUNNING && interval->cpu != NO_ID) {
-        append_literal(out, ",\"args\":{\"cpu\":");
-        buffer_append_decimal(out, interval->cpu);
-        buffer_append_char(out, '}');
+        at = put_decimal(put_literal(at, ",\"args\":{\"cpu\":"), interval->cpu);
+        at = put_literal(at, "}");
     }
-    buffer_append_char(out, '}');
+    end_event(writer, at);
 }
 
 static void write_arrow_end(struct timeline_writer *writer, char phase, struct track track,
                             uint64_t time) {
     track.comm = NAME_NONE; // A waker's name is from another time than its track has reached.
-    struct buffer *out = begin_event(writer, phase, track, time);
-    append_literal(out, ",\"name\":\"wakeup\",\"cat\":\"sched\",\"bp\":\"e\",\"id\":");
-    buffer_append_decimal(out, writer->arrows);
-    buffer_append_char(out, '}');
+    uint8_t *at = begin_event(writer, phase, track, time, 0);
+    at = put_literal(at, ",\"name\":\"wakeup\",\"cat\":\"sched\",\"bp\":\"e\",\"id\":");
+    end_event(writer, put_decimal(at, writer->arrows));
 }
 
 void timeline_write_wakeup(struct timeline_writer *writer, const struct wait *wait,
                            bool with_arrow) {
     uint64_t once_runnable = wait->woken_at + 2 * (uint64_t)ROUNDING_NS;
-    struct buffer *out = begin_event(writer, 'i', track_of(wait->actor), once_runnable);
-    append_literal(out, ",\"name\":\"wakeup\",\"args\":{\"waker\":");
-    append_name(writer, wait->waker->comm);
-    if (wait->waker->kind == ACTOR_THREAD) {
-        append_literal(out, ",\"waker_tid\":");
-        buffer_append_decimal(out, wait->waker->tid);
-    }
-    append_literal(out, "}}");
+    struct span waker = quote(writer, wait->waker->comm);
+    uint8_t *at = begin_event(writer, 'i', track_of(wait->actor), once_runnable, waker.size);
+    at = put_text(put_literal(at, ",\"name\":\"wakeup\",\"args\":{\"waker\":"), waker);
+    if (wait->waker->kind == ACTOR_THREAD)
+        at = put_decimal(put_literal(at, ",\"waker_tid\":"), wait->waker->tid);
+    end_event(writer, put_literal(at, "}"));
     if (!with_arrow)
         return;
     writer->arrows++;
@@ -181,10 +184,8 @@ void timeline_write_sample(struct timeline_writer *writer, struct track track, u
     // Samples are written after all states, so their older names would undo a renaming.
     if (writer->has_states && map_get(&writer->track_numbers, pair_key(track.pid, track.tid)))
         track.comm = NAME_NONE;
-    struct buffer *out = begin_event(writer, 'i', track, time);
-    append_literal(out, ",\"cat\":");
-    append_name(writer, event);
-    append_literal(out, ",\"name\":");
-    append_name(writer, function);
-    buffer_append_char(out, '}');
+    struct span category = quote(writer, event), name = quote(writer, function);
+    uint8_t *at = begin_event(writer, 'i', track, time, category.size + name.size);
+    at = put_text(put_literal(at, ",\"cat\":"), category);
+    end_event(writer, put_text(put_literal(at, ",\"name\":"), name));
 }

@@ -13,6 +13,7 @@ struct timeline_writer {
     struct map named_processes;
     VECTOR(struct span) quoted; // By name, as a JSON string.
     struct arena storage;
+    name_id state_names[STATE_COUNT];
     uint64_t arrows;
     bool has_states;
 };
