@@ -34,7 +34,8 @@ static inline uint8_t *put_digits(uint8_t *at, uint64_t digits, unsigned skipped
 
 uint8_t *put_decimal(uint8_t *at, uint64_t number) {
     if (number >= NINE_DIGITS)
-        return put_digits(put_decimal(at, number / NINE_DIGITS), spread_digits((uint32_t)(number % NINE_DIGITS)), 0);
+        return put_digits(put_decimal(at, number / NINE_DIGITS),
+                          spread_digits((uint32_t)(number % NINE_DIGITS)), 0);
     uint64_t digits = spread_digits((uint32_t)number);
     return put_digits(at, digits, (unsigned)__builtin_ctzll(digits | UINT64_C(1) << 56) / 8);
 }

@@ -84,7 +84,7 @@ static const struct known_track *find_track(struct timeline_writer *writer, stru
 }
 
 static inline uint8_t *begin_event(struct timeline_writer *writer, char phase, struct track track,
-                                  uint64_t time, size_t names_size) {
+                                   uint64_t time, size_t names_size) {
     const struct known_track *known = find_track(writer, track);
     uint8_t *at = buffer_room(&writer->output->text, EVENT_ROOM + names_size);
     memcpy(at, known->opening, sizeof known->opening);
@@ -99,7 +99,7 @@ static inline void end_event(struct timeline_writer *writer, uint8_t *at) {
 }
 
 static inline uint8_t *begin_span(struct timeline_writer *writer, struct track track,
-                                 struct time_span span, name_id name) {
+                                  struct time_span span, name_id name) {
     struct span quoted = quote(writer, name);
     uint8_t *at = begin_event(writer, 'X', track, span.from, quoted.size);
     at = put_microseconds(put_literal(at, ",\"dur\":"), span.to - span.from - ROUNDING_NS);
@@ -147,7 +147,8 @@ void timeline_write_slice(struct timeline_writer *writer, const struct slice *sl
 
 void timeline_write_interval(struct timeline_writer *writer, const struct interval *interval) {
     writer->has_states = true;
-    uint8_t *at = begin_span(writer, track_of(interval->actor), interval->span, writer->state_names[interval->state]);
+    uint8_t *at = begin_span(writer, track_of(interval->actor), interval->span,
+                             writer->state_names[interval->state]);
     if (interval->state == STATE_RUNNING && interval->cpu != NO_ID) {
         at = put_decimal(put_literal(at, ",\"args\":{\"cpu\":"), interval->cpu);
         at = put_literal(at, "}");

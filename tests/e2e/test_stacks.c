@@ -1,4 +1,6 @@
 // Records programs whose stacks are known, on the real kernel.
+#include "formats/trace.h"
+#include "src/parse.h"
 #include "tests/support/recorded_stacks.h"
 #include "tests/support/synthetic.h"
 
@@ -33,6 +35,41 @@ static void perf_recordings_unwind(void **state) {
     run_ok("perf record -q -o trace -e cpu-clock:u -F 999 --call-graph dwarf ./bare callback 200");
     fold("");
     assert_stacks(";hot", TO_MAIN "outer;in_callback;" IN_LIBC "compare;hot");
+}
+
+#define MANY_RUNS "sh -c 'for i in $(seq 300); do ./bare plain 3; done'"
+
+static void many_runs_of_a_program_share_one_copy_of_it(void **state) {
+    build_without_frame_pointers();
+    run_ok(RECORD "--call-graph dwarf " MANY_RUNS);
+    fold("");
+    assert_stacks(";hot", TO_MAIN "outer;in_plain;hot");
+    struct workers workers = {1};
+    struct trace *trace;
+    assert_ok(trace_open("trace", &workers, &trace));
+    size_t copies = 0;
+    vector_for_each (fact, &trace->facts)
+        copies +=
+            fact->kind == FACT_FILE && fact->file.blob && has_suffix(fact->file.path, "/bare");
+    trace_destroy(trace);
+    assert_int_equal(copies, 1);
+}
+
+static char *count_openings_of_the_program(const char *load) {
+    run_ok("perf record -q -o trace -e cpu-clock:u -F 999 -N --call-graph dwarf %s", load);
+    // LeakSanitizer cannot run under strace.
+    run_ok("ASAN_OPTIONS=detect_leaks=0 strace -f -o calls -e trace=%%file cganalyze trace "
+           "--format folded >folded");
+    assert_stacks(";hot", TO_MAIN "outer;in_plain;hot");
+    return run_ok("grep -c 'open.*/bare\"' calls");
+}
+
+static void many_runs_of_a_program_read_it_no_more_than_one_run(void **state) {
+    build_without_frame_pointers();
+    skip_without_perf();
+    skip_unless("needs strace", "strace -o calls true");
+    char *for_one_run = count_openings_of_the_program("./bare plain 200");
+    assert_string_equal(count_openings_of_the_program(MANY_RUNS), for_one_run);
 }
 
 static void a_32_bit_process_unwinds(void **state) {
@@ -179,6 +216,8 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(stacks_are_whole_without_frame_pointers),
         cmocka_unit_test(perf_recordings_unwind),
+        cmocka_unit_test(many_runs_of_a_program_share_one_copy_of_it),
+        cmocka_unit_test(many_runs_of_a_program_read_it_no_more_than_one_run),
         cmocka_unit_test(a_32_bit_process_unwinds),
         cmocka_unit_test(a_32_bit_process_unwinds_through_its_libraries),
         cmocka_unit_test(go_unwinds_by_its_frame_pointers),

@@ -87,17 +87,36 @@ static void a_jitdump_of_many_functions_needs_no_inject_step(void **state) {
     assert_contains(run_ok("cganalyze annotate trace --top 1 --focus '[*]hot'"), "Instruction\n");
 }
 
+static void compile_java(const char *name) {
+    skip_unless(
+        "needs a JDK of version 17 or later",
+        "javac -version && java -XX:+UnlockDiagnosticVMOptions -XX:-DumpPerfMapAtExit -version");
+    run_ok("javac -d . " WORKLOADS "/source/%s.java", name);
+}
+
 static void a_jvm_in_a_container_is_named(void **state) {
     skip_without_containers();
-    skip_unless("needs a JDK of version 17 or later",
-                "javac -d . " WORKLOADS "/source/Spin.java && java -XX:+UnlockDiagnosticVMOptions "
-                "-XX:-DumpPerfMapAtExit -version");
+    compile_java("Spin");
     run_ok(RECORD CONTAINED "sh -c 'cp Spin.class /tmp && cd /tmp && exec java -Xbatch -XX:-Inline "
                             "-XX:+PreserveFramePointer -XX:+UnlockDiagnosticVMOptions "
                             "-XX:+DumpPerfMapAtExit Spin'");
     fold("");
     assert_stacks("Spin.hot", ";JavaMain;.*;int Spin.hot[(]int[)]");
     assert_true(folded_share(run_ok("cat folded"), "Spin.hot") > 0.5);
+}
+
+static void a_map_that_jcmd_writes_anew_keeps_its_earlier_names(void **state) {
+    skip_without_containers();
+    compile_java("Phases");
+    run_ok("mkdir classes && mv Phases*.class classes && " RECORD CONTAINED
+           "sh -c 'exec 3>last.map; cp classes/* /tmp && cd /tmp && java -Xbatch -XX:-Inline "
+           "-XX:-TieredCompilation -XX:+PreserveFramePointer Phases && cat perf-*.map >&3'");
+    assert_string_equal(run_ok("grep -o 'Phases.[A-Za-z]*[.]run' last.map | sort -u"),
+                        "Phases$Late.run\n");
+    fold("--focus 'Phases.[A-Za-z]*[.]run'");
+    char *folded = run_ok("cat folded");
+    assert_near(folded_share(folded, "Early.run"), 0.5, 0.15);
+    assert_near(folded_share(folded, "Late.run"), 0.5, 0.15);
 }
 
 static void python_unwinds_through_its_trampolines(void **state) {
@@ -128,6 +147,7 @@ int main(void) {
         cmocka_unit_test(two_containers_with_one_pid_keep_their_own_maps),
         cmocka_unit_test(a_jitdump_of_many_functions_needs_no_inject_step),
         cmocka_unit_test(a_jvm_in_a_container_is_named),
+        cmocka_unit_test(a_map_that_jcmd_writes_anew_keeps_its_earlier_names),
         cmocka_unit_test(python_unwinds_through_its_trampolines),
         cmocka_unit_test(a_copy_of_pythons_trampoline_unwinds),
     };
