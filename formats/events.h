@@ -51,6 +51,11 @@ static inline const struct event *event_by_id(const struct event_table *events, 
     return found ? &events->list.items[found - 1] : NULL;
 }
 
+static inline const struct event *event_by_id_or_first(const struct event_table *events,
+                                                       uint64_t id) {
+    return &events->list.items[max_u64(1, map_get(&events->index_by_id, id)) - 1];
+}
+
 static inline uint32_t event_index(const struct event_table *events, const struct event *event) {
     return (uint32_t)(event - events->list.items);
 }

@@ -63,7 +63,7 @@ MUST_CHECK static inline bool record_split_trailer(const struct event_table *eve
             return false;
         // An unknown id, like id 0, stands for the first event.
         uint64_t id = *(const packed_u64 *)(body.bytes + body.size - from_end);
-        origin->event += max_u64(1, map_get(&events->index_by_id, id)) - 1;
+        origin->event = event_by_id_or_first(events, id);
     }
     // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): an indexed table has an event.
     uint64_t has = origin->event->attr.sample_id_all ? origin->event->attr.sample_type : 0;

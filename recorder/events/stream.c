@@ -92,9 +92,9 @@ static void take_record(struct stream *stream, const struct stream_context *cont
     const packed_u64 *words = (const packed_u64 *)bytes.bytes;
     size_t last_word = bytes.size / 8 - 1;
     bool is_sample = record->type == PERF_RECORD_SAMPLE;
-    const struct event *event = event_by_id(context->events, words[is_sample ? 1 : last_word]);
     // While attaching, sideband is read before its ids are indexed.
-    event = event ? event : context->events->list.items;
+    const struct event *event =
+        event_by_id_or_first(context->events, words[is_sample ? 1 : last_word]);
     uint64_t sample_fields = is_sample ? event->attr.sample_type : 0;
     size_t time_word = is_sample ? 3 + !!(sample_fields & PERF_SAMPLE_IP) : last_word - 1;
     gather(stream, bytes, time_word,
