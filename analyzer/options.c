@@ -320,5 +320,8 @@ struct error *parse_settings(int argc, char **argv, struct settings *settings, b
         vector_push(&settings->traces, only_perf_data ? "perf.data" : "trace.cgz");
     }
     settings->branches |= (sort_keys_needs(&settings->keys) & NEED_BRANCHES) != 0;
-    return check_combination(settings);
+    RETURN_IF_ERROR(check_combination(settings));
+    if (settings->view->detail)
+        settings->selection.detail = settings->view->detail(settings);
+    return NULL;
 }

@@ -4,12 +4,11 @@
 #include <libgen.h>
 
 #include "formats/byte_order.h"
+#include "formats/perf_data_sieve.h"
 #include "formats/readers.h"
 #include "formats/record.h"
 #include "src/file.h"
 
-#define MAGIC UINT64_C(0x32454c4946524550) // "PERFILE2" on a little-endian host.
-#define PIPE_HEADER_SIZE 16
 #define FULL_HEADER_SIZE 104
 #define FEATURE_WORDS 4
 #define FEATURE_HOSTNAME 3
@@ -30,7 +29,7 @@ struct header {
 
 bool perf_data_has_magic(const uint8_t *start) {
     uint64_t magic = *(const packed_u64 *)start;
-    return magic == MAGIC || magic == __builtin_bswap64(MAGIC);
+    return magic == PERF_DATA_MAGIC || magic == __builtin_bswap64(PERF_DATA_MAGIC);
 }
 
 struct cursor perf_data_load(struct perf_data *file, struct file_part part) {
@@ -79,7 +78,7 @@ static struct error *read_header(struct perf_data *file, struct header *header) 
     struct file_part whole = header->file;
     struct cursor fields = perf_data_load(
         file, (struct file_part){whole.fd, 0, min_u64(whole.size, FULL_HEADER_SIZE)});
-    fields.swapped = file->trace->swapped = cursor_u64(&fields) != MAGIC;
+    fields.swapped = file->trace->swapped = cursor_u64(&fields) != PERF_DATA_MAGIC;
     uint64_t size = cursor_u64(&fields);
     if (size == PIPE_HEADER_SIZE && !fields.overrun) {
         header->records = (struct file_part){whole.fd, size, whole.size - size};
@@ -202,6 +201,7 @@ static uint64_t settled_time(const struct perf_data *file) {
 static struct error *read_sections(struct perf_data *file, struct file_part whole,
                                    const char *folder) {
     struct trace *trace = file->trace;
+    trace->format = "perf.data";
     struct header header = {.file = whole};
     RETURN_IF_ERROR(read_header(file, &header));
     if (header.attr_entry_size) {
@@ -222,13 +222,24 @@ static struct error *read_sections(struct perf_data *file, struct file_part whol
     return NULL;
 }
 
+static void perf_data_deinit(struct perf_data *file) {
+    vector_deinit(&file->tool_records);
+    vector_deinit(&file->compressed);
+    buffer_deinit(&file->loaded);
+}
+
 struct error *perf_data_read(struct trace *trace, int fd, const char *folder,
                              const struct workers *workers) {
-    struct perf_data file = {.trace = trace, .workers = workers};
-    trace->format = "perf.data";
-    struct error *error = read_sections(&file, (struct file_part){fd, 0, trace->file_size}, folder);
-    vector_deinit(&file.tool_records);
-    vector_deinit(&file.compressed);
-    buffer_deinit(&file.loaded);
-    return error;
+    CLEANUP(perf_data_deinit) struct perf_data file = {.trace = trace, .workers = workers};
+    return read_sections(&file, (struct file_part){fd, 0, trace->file_size}, folder);
+}
+
+struct error *perf_data_read_pipe(struct trace *trace, struct pipe_input input,
+                                  const struct workers *workers) {
+    CLEANUP(perf_data_deinit) struct perf_data file = {.trace = trace, .workers = workers};
+    CLEANUP(sieve_deinit) struct sieve sieve;
+    RETURN_IF_ERROR(sieve_init(&sieve, &file, AT_FILE_HEADER));
+    RETURN_IF_ERROR(read_pipe(input, sieve_take, &sieve, &trace->file_size));
+    RETURN_IF_ERROR(sieve_finish(&sieve));
+    return read_sections(&file, (struct file_part){sieve.spool.fd, 0, sieve.spool.size}, NULL);
 }

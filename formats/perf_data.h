@@ -2,7 +2,12 @@
 // either in sections around the records or, in pipe mode, in records of its own ("tool records").
 #pragma once
 
+#include "formats/record.h"
 #include "formats/trace.h"
+
+#define PERF_DATA_MAGIC UINT64_C(0x32454c4946524550) // "PERFILE2" on a little-endian host.
+#define PIPE_HEADER_SIZE 16
+#define MAX_RECORD_SIZE (64 * KIB)
 
 enum tool_record_type {
     TOOL_ATTR = 64,
@@ -27,9 +32,34 @@ enum tool_record_type {
     SIMPLEPERF_TRACING_DATA = 32777,
 };
 
+#define TYPES_PER_RANGE 256 // Far more than the kernel and perf, or simpleperf, have defined.
 // perf puts tracing data after a record of at most this size; early simpleperf, inside a larger
 // one.
 #define TRACING_RECORD_SIZE 16
+
+struct record_extent {
+    uint32_t type;
+    uint64_t size; // With any payload after the record. 0 if the bytes are no header.
+};
+
+// Looks at up to 16 bytes.
+static inline struct record_extent measure_record(struct span bytes, bool swapped) {
+    struct cursor cursor = {.next = bytes.bytes, .left = bytes.size, .swapped = swapped};
+    uint32_t type = cursor_u32(&cursor);
+    uint64_t misc = cursor_u16(&cursor);
+    uint64_t size = cursor_u16(&cursor);
+    if (type > SIMPLEPERF_FIRST_TYPE && type < SIMPLEPERF_FIRST_TYPE + TYPES_PER_RANGE)
+        size |= misc << 16;
+    else if (!type || type >= TYPES_PER_RANGE)
+        size = 0;
+    if (size < RECORD_HEADER_SIZE)
+        return (struct record_extent){type, 0};
+    if (type == TOOL_TRACING_DATA && size <= TRACING_RECORD_SIZE)
+        size += cursor_u32(&cursor);
+    else if (type == TOOL_HARDWARE_TRACE)
+        size += min_u64(cursor_u64(&cursor), INT64_MAX);
+    return (struct record_extent){type, size};
+}
 
 // A part of a file.
 struct file_part {
@@ -55,6 +85,7 @@ struct perf_data {
     struct buffer loaded;     // What perf_data_load last read.
     uint64_t id_count;        // Over all events.
     bool is_cut;              // Its last records are missing.
+    bool is_sieved;           // What is still to be indexed has been through a sieve.
     bool is_directory;        // More records are in files beside this one.
     bool all_cpus;            // It was recorded on CPUs, not on tasks,
     bool in_cgroups;          // and there only for some cgroups.
@@ -93,6 +124,9 @@ void perf_data_name_event(struct event *event, struct span name);
 // Names the events of this type and config that have no name yet.
 void perf_data_name_events(struct perf_data *file, uint32_t type, uint64_t config,
                            struct span name);
+MUST_CHECK struct error *perf_data_read_attr_record(struct perf_data *file, struct cursor record);
+// Whether samples may be cut to their heads. If so, it prepares the events that are known by now.
+bool perf_data_prepare_heads(struct perf_data *file);
 // Takes the events from the attr records, and then reads the other tool records.
 MUST_CHECK struct error *perf_data_read_attr_records(struct perf_data *file);
 void perf_data_read_tool_records(struct perf_data *file);

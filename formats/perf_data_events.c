@@ -25,6 +25,16 @@ struct error *perf_data_add_event(struct perf_data *file, struct span attr, stru
     return NULL;
 }
 
+bool perf_data_prepare_heads(struct perf_data *file) {
+    if (file->trace->detail != SAMPLE_HEADS || file->trace->swapped)
+        return false;
+    // A table that makes no sense is reported once it is complete.
+    struct error *error = event_table_index(&file->trace->events);
+    bool is_ready = !error;
+    error_destroy(error);
+    return is_ready;
+}
+
 void perf_data_name_event(struct event *event, struct span name) {
     if (!name.size || !name.bytes[0])
         return;

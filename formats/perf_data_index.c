@@ -4,10 +4,14 @@
 // guesses the first boundary in a segment and hops from there, and a serial step checks that the
 // hop through the previous segment landed on that guess. If not, it hops again from the true
 // boundary. The result is thus that of one serial hop, whatever the guesses were.
+//
+// Where only the heads of samples are wanted, and stack copies are most of the file, the heads go
+// to a spool on the way. The chunks then lie there, and the file is read only once.
 #include <errno.h>
 
 #include "formats/perf_data.h"
 #include "formats/readers.h"
+#include "formats/sample.h"
 #include "formats/sideband.h"
 #include "src/file.h"
 
@@ -16,15 +20,9 @@
 #define WINDOW_SIZE (256 * KIB)
 #define PEEK_SIZE 512
 #define LARGE_SAMPLE_SIZE (12 * KIB)
-#define MAX_RECORD_SIZE (64 * KIB)
 #define MAX_MESSAGE_SIZE 512
-#define TYPES_PER_RANGE 256 // Far more than the kernel and perf, or simpleperf, have defined.
+#define LARGE_STACK_COPY (2 * KIB)
 #define GUESS_STEPS (256 * KIB)
-
-struct header {
-    uint32_t type;
-    uint64_t size;
-};
 
 // One worker's view of the file.
 struct window {
@@ -52,6 +50,7 @@ struct segment {
     chunk_vector chunks;
     bool chunk_open; // The last chunk can still grow.
     struct buffer sideband;
+    struct buffer heads; // Offsets of chunks are of this, if there is a spool for it.
     tool_record_vector tool_records;
 };
 
@@ -65,6 +64,7 @@ struct indexer {
     uint64_t damage_offset; // Of the first; UINT64_MAX if there is none.
     bool cut;
     struct rounds rounds;
+    struct spool *heads; // May be NULL.
     struct window *windows;
     struct segment *segments;
     size_t slots;
@@ -87,25 +87,6 @@ static struct span view(const struct indexer *indexer, struct window *window, ui
     return (struct span){window->bytes + (offset - window->from), window->to - offset};
 }
 
-// The size includes any payload after the record, and is 0 if these bytes are no header.
-static struct header decode_header(struct span bytes, bool swapped) {
-    struct cursor cursor = {.next = bytes.bytes, .left = bytes.size, .swapped = swapped};
-    uint32_t type = cursor_u32(&cursor);
-    uint64_t misc = cursor_u16(&cursor);
-    uint64_t size = cursor_u16(&cursor);
-    if (type > SIMPLEPERF_FIRST_TYPE && type < SIMPLEPERF_FIRST_TYPE + TYPES_PER_RANGE)
-        size |= misc << 16;
-    else if (!type || type >= TYPES_PER_RANGE)
-        size = 0;
-    if (size < RECORD_HEADER_SIZE)
-        return (struct header){type, 0};
-    if (type == TOOL_TRACING_DATA && size <= TRACING_RECORD_SIZE)
-        size += cursor_u32(&cursor);
-    else if (type == TOOL_HARDWARE_TRACE)
-        size += min_u64(cursor_u64(&cursor), INT64_MAX);
-    return (struct header){type, size};
-}
-
 // Whether sound headers lead from here to the end, or further than any record could reach that
 // merely contains them: the unused part of a stack copy is full of stale records.
 static bool leads_on(struct span bytes, bool swapped, size_t *steps_left) {
@@ -113,7 +94,7 @@ static bool leads_on(struct span bytes, bool swapped, size_t *steps_left) {
         if (at == bytes.size || at > MAX_RECORD_SIZE)
             return true;
         struct span rest = {bytes.bytes + at, bytes.size - at};
-        struct header header = decode_header(rest, swapped);
+        struct record_extent header = measure_record(rest, swapped);
         if (!header.size || header.size > rest.size ||
             (header.type < FIRST_USER_RECORD_TYPE && header.size % 8))
             break;
@@ -182,7 +163,7 @@ static void recover(const struct indexer *indexer, struct window *window, struct
     segment->next += message_length(bytes);
     if (segment->next > offset)
         return;
-    uint64_t size = decode_header(bytes, indexer->swapped).size;
+    uint64_t size = measure_record(bytes, indexer->swapped).size;
     if (bytes.size < RECORD_HEADER_SIZE || (size && size < MAX_RECORD_SIZE)) {
         segment->cut = true;
         segment->next = indexer->to;
@@ -192,14 +173,27 @@ static void recover(const struct indexer *indexer, struct window *window, struct
     segment->next = guess_boundary(indexer, window, offset + 1, limit, steps_left);
 }
 
+static void add_head(const struct indexer *indexer, struct segment *segment, struct span bytes) {
+    size_t from = segment->heads.size;
+    struct cursor records = cursor_over(bytes);
+    struct record record;
+    if (record_next(&records, &record))
+        append_sample_head(&indexer->file->trace->events, &record, &segment->heads);
+    add_to_chunk(segment, indexer->heads->fd, from, segment->heads.size);
+}
+
 static void take_record(const struct indexer *indexer, struct window *window,
-                        struct segment *segment, struct header header) {
+                        struct segment *segment, struct record_extent header) {
     uint64_t offset = segment->next;
     if (header.type == PERF_RECORD_SAMPLE)
-        window->peeks = header.size >= LARGE_SAMPLE_SIZE;
+        window->peeks = header.size >= LARGE_SAMPLE_SIZE && !indexer->heads;
     if (record_is_sideband(header.type)) {
         buffer_append(&segment->sideband, view(indexer, window, offset, header.size).bytes,
                       header.size);
+        // Only a new chunk can tell that sideband precedes it which it does not hold.
+        segment->chunk_open &= !indexer->heads;
+    } else if (belongs_in_chunk(header.type) && indexer->heads) {
+        add_head(indexer, segment, view(indexer, window, offset, header.size));
     } else if (belongs_in_chunk(header.type)) {
         add_to_chunk(segment, indexer->fd, offset, offset + header.size);
     } else if (header.type == TOOL_FINISHED_ROUND) {
@@ -221,18 +215,20 @@ static void hop(const struct indexer *indexer, struct window *window, struct seg
     segment->rounds = (struct rounds){0};
     segment->cut = segment->chunk_open = false;
     segment->chunks.count = segment->sideband.size = segment->tool_records.count = 0;
+    segment->heads.size = 0;
     size_t steps_left = GUESS_STEPS;
     while (segment->next < limit) {
         uint64_t offset = segment->next;
         struct span bytes = view(indexer, window, offset, 2 * (size_t)RECORD_HEADER_SIZE);
-        size_t run =
-            indexer->swapped ? 0 : measure_run(bytes, min_u64(limit - offset, CHUNK_SIZE / 8));
+        size_t run = indexer->swapped || indexer->heads
+                         ? 0
+                         : measure_run(bytes, min_u64(limit - offset, CHUNK_SIZE / 8));
         if (run) {
             add_to_chunk(segment, indexer->fd, offset, offset + run);
             segment->next += run;
             continue;
         }
-        struct header header = decode_header(bytes, indexer->swapped);
+        struct record_extent header = measure_record(bytes, indexer->swapped);
         if (header.size && header.size <= indexer->to - offset)
             take_record(indexer, window, segment, header);
         else
@@ -287,8 +283,11 @@ static struct error *check_and_keep(void *argument, size_t job, unsigned worker)
     add_round(&indexer->rounds, segment->rounds.later);
     vector_for_each (chunk, &segment->chunks) {
         chunk->sideband_before += (uint32_t)(trace->sideband.size / 8);
+        chunk->offset += indexer->heads ? indexer->heads->size : 0;
         vector_push(&trace->chunks, *chunk);
     }
+    if (indexer->heads)
+        RETURN_IF_ERROR(spool_append(indexer->heads, buffer_span(&segment->heads)));
     vector_for_each (record, &segment->tool_records)
         keep_tool_record(indexer, record);
     buffer_append(&trace->sideband, segment->sideband.bytes, segment->sideband.size);
@@ -312,8 +311,24 @@ static void report_end(const struct indexer *indexer, bool unpacked) {
         perf_data_note_cut(file, "the file was cut short");
 }
 
+// A cut file keeps its own offsets, which tell how much of it is settled.
+static bool gains_by_heads(struct perf_data *file, struct file_part records) {
+    bool copies_stacks = false;
+    vector_for_each (event, &file->trace->events.list) {
+        if (event->attr.context_switch)
+            return false;
+        copies_stacks |= event->attr.sample_stack_user >= LARGE_STACK_COPY;
+    }
+    return copies_stacks && !file->is_cut && !file->is_sieved && records.size > SEGMENT_SIZE &&
+           perf_data_prepare_heads(file);
+}
+
 struct error *perf_data_index(struct perf_data *file, struct file_part records, bool unpacked) {
     const struct workers *workers = file->workers;
+    CLEANUP(spool_deinit) struct spool heads = {.fd = -1};
+    // Without a temporary folder, the file is merely read twice.
+    if (gains_by_heads(file, records))
+        error_destroy(spool_init(&heads, file->trace));
     size_t slots = 4 * (size_t)workers->count;
     AUTO_FREE struct window *windows = allocate_zeroed(workers->count, sizeof *windows);
     AUTO_FREE struct segment *segments = allocate_zeroed(slots, sizeof *segments);
@@ -324,6 +339,7 @@ struct error *perf_data_index(struct perf_data *file, struct file_part records, 
                               .to = records.offset + records.size,
                               .next = records.offset,
                               .damage_offset = UINT64_MAX,
+                              .heads = heads.fd < 0 ? NULL : &heads,
                               .windows = windows,
                               .segments = segments,
                               .slots = slots};
@@ -335,8 +351,9 @@ struct error *perf_data_index(struct perf_data *file, struct file_part records, 
     for (size_t i = 0; i < slots; i++) {
         vector_deinit(&segments[i].chunks);
         buffer_deinit(&segments[i].sideband);
+        buffer_deinit(&segments[i].heads);
         vector_deinit(&segments[i].tool_records);
     }
     report_end(&indexer, unpacked);
-    return error;
+    return error ? error : spool_flush(&heads);
 }

@@ -11,18 +11,19 @@ static uint16_t skip_header(struct cursor *record) {
     return cursor_u16(record);
 }
 
+struct error *perf_data_read_attr_record(struct perf_data *file, struct cursor record) {
+    skip_header(&record);
+    struct cursor ahead = record;
+    cursor_u32(&ahead); // The attr's type, and then its size.
+    uint32_t size = cursor_u32(&ahead);
+    struct span attr = cursor_take(&record, size ? size : PERF_ATTR_SIZE_VER0);
+    return perf_data_add_event(file, attr, record);
+}
+
 struct error *perf_data_read_attr_records(struct perf_data *file) {
-    vector_for_each (record, &file->tool_records) {
-        if (record->type != TOOL_ATTR)
-            continue;
-        struct cursor fields = perf_data_load(file, record->bytes);
-        skip_header(&fields);
-        struct cursor ahead = fields;
-        cursor_u32(&ahead); // The attr's type, and then its size.
-        uint32_t size = cursor_u32(&ahead);
-        struct span attr = cursor_take(&fields, size ? size : PERF_ATTR_SIZE_VER0);
-        RETURN_IF_ERROR(perf_data_add_event(file, attr, fields));
-    }
+    vector_for_each (record, &file->tool_records)
+        if (record->type == TOOL_ATTR)
+            RETURN_IF_ERROR(perf_data_read_attr_record(file, perf_data_load(file, record->bytes)));
     return event_table_index(&file->trace->events);
 }
 

@@ -4,13 +4,12 @@
 #include <stdatomic.h>
 #include <zstd.h>
 
-#include "formats/perf_data.h"
+#include "formats/perf_data_sieve.h"
 #include "formats/readers.h"
 #include "formats/record.h"
-#include "formats/spool.h"
 #include "src/file.h"
 
-#define BLOCK_SIZE MIB
+#define BLOCK_SIZE (512 * KIB)
 #define WORKERS_PER_STREAM 2
 
 struct stream {
@@ -21,7 +20,8 @@ struct stream {
     ZSTD_inBuffer input;
     ZSTD_DCtx *context;
     bool finished;
-    struct file_part spool;
+    pthread_mutex_t sieve_lock;
+    struct sieve sieve;
 };
 
 struct unpacker {
@@ -82,23 +82,26 @@ static struct error *unpack_stream(void *argument, size_t job, unsigned worker) 
         pthread_mutex_lock(&stream->lock);
         if (!stream->finished)
             unpack_block(unpacker->trace, stream, &block);
-        uint64_t offset = stream->spool.size;
-        stream->spool.size += block.pos;
+        // Taking the one lock before leaving the other keeps the blocks in order.
+        pthread_mutex_lock(&stream->sieve_lock);
         pthread_mutex_unlock(&stream->lock);
-        if (!block.pos)
-            return NULL;
         uint64_t total = atomic_fetch_add(&unpacker->total, block.pos) + block.pos;
-        RETURN_IF_ERROR(check_unpacked_size(unpacker->trace, total));
-        RETURN_IF_ERROR(spool_write(stream->spool.fd, (struct span){bytes, block.pos}, offset));
+        struct error *error = check_unpacked_size(unpacker->trace, total);
+        if (!error)
+            error = sieve_take(&stream->sieve, (struct span){bytes, block.pos});
+        pthread_mutex_unlock(&stream->sieve_lock);
+        if (error || !block.pos)
+            return error;
     }
 }
 
 static struct error *find_streams(struct perf_data *file, struct unpacker *unpacker) {
     vector_for_each (record, &file->compressed) {
         if (record == file->compressed.items || record->bytes.fd != record[-1].bytes.fd) {
-            struct stream stream = {.lock = PTHREAD_MUTEX_INITIALIZER, .next = record};
-            RETURN_IF_ERROR(spool_create(&stream.spool.fd));
-            vector_push(&file->trace->descriptors, stream.spool.fd);
+            struct stream stream = {.lock = PTHREAD_MUTEX_INITIALIZER,
+                                    .next = record,
+                                    .sieve_lock = PTHREAD_MUTEX_INITIALIZER};
+            RETURN_IF_ERROR(sieve_init(&stream.sieve, file, AT_RECORDS));
             vector_push(&unpacker->streams, stream);
         }
         vector_last(&unpacker->streams)->end = record + 1;
@@ -117,8 +120,12 @@ struct error *perf_data_unpack(struct perf_data *file) {
                             unpack_stream, &unpacker);
     vector_for_each (stream, &unpacker.streams) {
         finish(stream);
+        const struct spool *spool = &stream->sieve.spool;
         if (!error)
-            error = perf_data_index(file, stream->spool, true);
+            error = sieve_finish(&stream->sieve);
+        if (!error)
+            error = perf_data_index(file, (struct file_part){spool->fd, 0, spool->size}, true);
+        sieve_deinit(&stream->sieve);
     }
     vector_deinit(&unpacker.streams);
     if (!error && file->compressed.count > pieces)

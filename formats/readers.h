@@ -1,13 +1,15 @@
 // The reader of each format, as trace_open calls them, and the limits that docs/limits.md states.
 #pragma once
 
-#include "formats/trace.h"
+#include "formats/spool.h"
 
 // These fill in a trace from a seekable file, which the trace already owns.
 MUST_CHECK struct error *cgz_read(struct trace *trace, int fd, const struct workers *workers);
 // `folder` is the directory that the user named in place of the file, or NULL.
 MUST_CHECK struct error *perf_data_read(struct trace *trace, int fd, const char *folder,
                                         const struct workers *workers);
+MUST_CHECK struct error *perf_data_read_pipe(struct trace *trace, struct pipe_input input,
+                                             const struct workers *workers);
 
 // Looks at 8 bytes.
 bool perf_data_has_magic(const uint8_t *start);

@@ -70,3 +70,16 @@ bool sample_decode_tail(struct sample *sample) {
     sample->cgroup = has & PERF_SAMPLE_CGROUP ? take_cgroup(&rest, attr) : 0;
     return !rest.overrun;
 }
+
+void append_sample_head(const struct event_table *events, const struct record *record,
+                        struct buffer *out) {
+    struct span bytes = record_bytes(record);
+    struct sample sample;
+    if (record->type == PERF_RECORD_SAMPLE && sample_decode_head(events, record, &sample) &&
+        sample_head_tells_place(&sample) &&
+        !(sample.origin.event->attr.sample_type & (PERF_SAMPLE_READ | PERF_SAMPLE_BRANCH_STACK)))
+        bytes.size -= sample.rest.size;
+    uint8_t *copy = memcpy(buffer_room(out, bytes.size), bytes.bytes, bytes.size);
+    *(packed_u16 *)(copy + 6) = (uint16_t)bytes.size;
+    out->size += bytes.size;
+}

@@ -63,6 +63,16 @@ MUST_CHECK static inline bool sample_decode_head(const struct event_table *event
     return true;
 }
 
+// Tid 0 needs its chain to tell who it is, and a sample without an address to tell where it is.
+static inline bool sample_head_tells_place(const struct sample *sample) {
+    return sample->origin.tid && sample->ip;
+}
+
+// Appends a record. A sample loses its tail, unless that has counters or branches, or the head does
+// not tell its place.
+void append_sample_head(const struct event_table *events, const struct record *record,
+                        struct buffer *out);
+
 // Follows sample_decode_head. False if the record is broken.
 MUST_CHECK bool sample_decode_tail(struct sample *sample);
 

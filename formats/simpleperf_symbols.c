@@ -167,7 +167,7 @@ static void attach_blob(struct trace *trace, const struct map *facts_by_path, st
 }
 
 static struct error *store_file(struct trace *trace, const struct map *facts_by_path,
-                                const struct stored_file *stored, struct file_part *spool) {
+                                const struct stored_file *stored, struct spool *spool) {
     if (!stored->path.size || !stored->symbols.size ||
         !(stored->has_offset || stored->kind == KIND_DEX))
         return NULL;
@@ -177,17 +177,15 @@ static struct error *store_file(struct trace *trace, const struct map *facts_by_
     vector_push(&trace->blob_parts,
                 (struct trace_chunk){spool->fd, spool->size, (uint32_t)elf.size, .ring = blob});
     attach_blob(trace, facts_by_path, stored->path, blob);
-    RETURN_IF_ERROR(spool_write(spool->fd, buffer_span(&elf), spool->size));
-    spool->size += elf.size;
+    RETURN_IF_ERROR(spool_append(spool, buffer_span(&elf)));
     return check_held_size(trace, spool->size);
 }
 
 struct error *simpleperf_read_symbols(struct perf_data *file, struct cursor *section,
                                       bool is_protobuf) {
     struct trace *trace = file->trace;
-    struct file_part spool = {0};
-    RETURN_IF_ERROR(spool_create(&spool.fd));
-    vector_push(&trace->descriptors, spool.fd);
+    CLEANUP(spool_deinit) struct spool spool;
+    RETURN_IF_ERROR(spool_init(&spool, trace));
     CLEANUP(map_deinit) struct map facts_by_path = {0};
     vector_for_each (fact, &trace->facts)
         if (fact->kind == FACT_FILE)
@@ -205,5 +203,5 @@ struct error *simpleperf_read_symbols(struct perf_data *file, struct cursor *sec
         buffer_deinit(&stored.symbols);
         buffer_deinit(&stored.names);
     }
-    return error;
+    return error ? error : spool_flush(&spool);
 }

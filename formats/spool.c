@@ -4,7 +4,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include "src/memory.h"
+#include "formats/cursor.h"
 
 #define STEP (256 * KIB)
 // The page cache allocates in the size of a write. Small pages are slow to manage, but large ones
@@ -21,18 +21,24 @@ static struct error *spool_error(void) {
                             folder());
 }
 
-struct error *spool_create(int *fd) {
+struct error *spool_init(struct spool *spool, struct trace *trace) {
     AUTO_FREE char *path = string_format("%s/cgtrace.XXXXXX", folder());
-    *fd = mkostemp(path, O_CLOEXEC);
-    if (*fd < 0)
+    *spool = (struct spool){mkostemp(path, O_CLOEXEC)};
+    if (spool->fd < 0)
         return spool_error();
     unlink(path);
+    vector_push(&trace->descriptors, spool->fd);
     return NULL;
 }
 
-struct error *spool_write(int fd, struct span bytes, uint64_t offset) {
+void spool_deinit(struct spool *spool) {
+    buffer_deinit(&spool->waiting);
+}
+
+static struct error *write_at(int fd, struct span bytes, uint64_t offset) {
     // Spares ext4 a reservation for each block. Nothing is lost if this is refused.
-    fallocate(fd, 0, (off_t)offset, (off_t)bytes.size);
+    if (bytes.size)
+        fallocate(fd, 0, (off_t)offset, (off_t)bytes.size);
     for (size_t done = 0; done < bytes.size;) {
         size_t size = min_u64(bytes.size - done, WRITE_SIZE);
         ssize_t written =
@@ -44,16 +50,42 @@ struct error *spool_write(int fd, struct span bytes, uint64_t offset) {
     return NULL;
 }
 
-struct error *spool_fill(int fd, int input, uint64_t *size) {
-    // A larger pipe lets its writer work while we do. Nothing is lost if this is refused.
-    fcntl(input, F_SETPIPE_SZ, (int)MIB);
-    AUTO_FREE uint8_t *bytes = reallocate(NULL, STEP, 1);
-    for (;;) {
-        // Ends on a multiple of the step, since unaligned writes get small pages.
-        ssize_t got = TEMP_FAILURE_RETRY(read(input, bytes, STEP - *size % STEP));
-        if (got <= 0)
-            return got ? error_from_errno("cannot read it") : NULL;
-        RETURN_IF_ERROR(spool_write(fd, (struct span){bytes, (size_t)got}, *size));
-        *size += (uint64_t)got;
+struct error *spool_flush(struct spool *spool) {
+    struct span bytes = buffer_span(&spool->waiting);
+    spool->waiting.size = 0;
+    return write_at(spool->fd, bytes, spool->size - bytes.size);
+}
+
+// Writes end on multiples of the step, since unaligned ones get small pages.
+struct error *spool_append(struct spool *spool, struct span bytes) {
+    struct cursor rest = cursor_over(bytes);
+    while (rest.left) {
+        uint64_t offset = spool->size;
+        struct span part = cursor_take(&rest, min_u64(rest.left, STEP - offset % STEP));
+        spool->size += part.size;
+        if (part.size == STEP) {
+            RETURN_IF_ERROR(write_at(spool->fd, part, offset));
+            continue;
+        }
+        buffer_append(&spool->waiting, part.bytes, part.size);
+        if (spool->size % STEP == 0)
+            RETURN_IF_ERROR(spool_flush(spool));
     }
+    return NULL;
+}
+
+struct error *read_pipe(struct pipe_input input, pipe_taker *take, void *argument, uint64_t *size) {
+    // A larger pipe lets its writer work while we do. Nothing is lost if this is refused.
+    fcntl(input.fd, F_SETPIPE_SZ, (int)MIB);
+    AUTO_FREE uint8_t *bytes = reallocate(NULL, STEP, 1);
+    *size = 0;
+    for (struct span next = input.start; next.size;) {
+        RETURN_IF_ERROR(take(argument, next));
+        *size += next.size;
+        ssize_t got = TEMP_FAILURE_RETRY(read(input.fd, bytes, STEP - *size % STEP));
+        if (got < 0)
+            return error_from_errno("cannot read it");
+        next = (struct span){bytes, (size_t)got};
+    }
+    return NULL;
 }

@@ -1,9 +1,29 @@
 // A nameless file in $TMPDIR, for input that can be read only once or only in order.
 #pragma once
 
-#include "src/error.h"
+#include "formats/trace.h"
 
-MUST_CHECK struct error *spool_create(int *fd);
-MUST_CHECK struct error *spool_write(int fd, struct span bytes, uint64_t offset);
-// Appends all that is left of `input` to a spool of `*size` bytes.
-MUST_CHECK struct error *spool_fill(int fd, int input, uint64_t *size);
+struct spool {
+    int fd;
+    uint64_t size; // With the bytes that wait for more to be written with.
+    struct buffer waiting;
+};
+
+// The trace owns the file, which stays when the spool goes.
+MUST_CHECK struct error *spool_init(struct spool *spool, struct trace *trace);
+void spool_deinit(struct spool *spool);
+MUST_CHECK struct error *spool_append(struct spool *spool, struct span bytes);
+// After this all that was appended can be read.
+MUST_CHECK struct error *spool_flush(struct spool *spool);
+
+// An input that cannot be read twice, and the bytes that were read to tell its format.
+struct pipe_input {
+    int fd;
+    struct span start;
+};
+
+typedef struct error *pipe_taker(void *argument, struct span bytes);
+
+// Hands all of it to `take`, and sets `size`.
+MUST_CHECK struct error *read_pipe(struct pipe_input input, pipe_taker *take, void *argument,
+                                   uint64_t *size);

@@ -27,6 +27,12 @@ struct trace_chunk {
 
 typedef VECTOR(struct trace_chunk) chunk_vector;
 
+// How much of each sample the opener will look at.
+enum sample_detail {
+    WHOLE_SAMPLES,
+    SAMPLE_HEADS, // A sample may be cut, as by append_sample_head. It spares reading and copying.
+};
+
 struct trace {
     char *path;
     const char *format; // "cgz" or "perf.data", for people to read.
@@ -38,6 +44,7 @@ struct trace {
     struct buffer sideband;
     chunk_vector chunks;     // Those of one ring are in the order they were written.
     chunk_vector blob_parts; // By blob, then in order.
+    enum sample_detail detail;
     bool times_known;
     bool swapped;            // Its files are in the other byte order.
     uint64_t complete_until; // No ring lacks its records before this time; UINT64_MAX if whole.
@@ -50,8 +57,8 @@ struct trace {
 };
 
 // `path` is a file, a directory, or "-" for standard input.
-MUST_CHECK struct error *trace_open(const char *path, const struct workers *workers,
-                                    struct trace **trace);
+MUST_CHECK struct error *trace_open(const char *path, enum sample_detail detail,
+                                    const struct workers *workers, struct trace **trace);
 void trace_destroy(struct trace *trace);
 
 // "" if the trace does not have it.

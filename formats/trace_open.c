@@ -6,7 +6,6 @@
 
 #include "formats/cgz.h"
 #include "formats/readers.h"
-#include "formats/spool.h"
 #include "src/file.h"
 
 struct input {
@@ -46,12 +45,17 @@ static struct error *read_start(int fd, uint8_t *start, size_t room, uint64_t *s
     return *size ? NULL : error_create("the file is empty");
 }
 
-static struct error *spool_input(struct trace *trace, struct span start, struct input *input) {
-    int source = input->fd;
-    RETURN_IF_ERROR(spool_create(&input->fd));
-    vector_push(&trace->descriptors, input->fd);
-    RETURN_IF_ERROR(spool_write(input->fd, start, 0));
-    return spool_fill(input->fd, source, &trace->file_size);
+static struct error *append_to_spool(void *spool, struct span bytes) {
+    return spool_append(spool, bytes);
+}
+
+static struct error *read_cgz_pipe(struct trace *trace, struct pipe_input input,
+                                   const struct workers *workers) {
+    CLEANUP(spool_deinit) struct spool spool;
+    RETURN_IF_ERROR(spool_init(&spool, trace));
+    RETURN_IF_ERROR(read_pipe(input, append_to_spool, &spool, &trace->file_size));
+    RETURN_IF_ERROR(spool_flush(&spool));
+    return cgz_read(trace, spool.fd, workers);
 }
 
 static struct error *read_trace(struct trace *trace, const char *path,
@@ -66,16 +70,16 @@ static struct error *read_trace(struct trace *trace, const char *path,
         return error_create("it is neither a .cgz trace nor a perf.data");
     if (in_place) {
         trace->file_size = (uint64_t)input.status.st_size;
-    } else {
-        progress_begin(workers->progress, "Reading", 0);
-        RETURN_IF_ERROR(spool_input(trace, (struct span){start, trace->file_size}, &input));
+        return is_cgz ? cgz_read(trace, input.fd, workers)
+                      : perf_data_read(trace, input.fd, input.folder, workers);
     }
-    RETURN_IF_ERROR(is_cgz ? cgz_read(trace, input.fd, workers)
-                           : perf_data_read(trace, input.fd, input.folder, workers));
-    return check_cgroups(trace);
+    progress_begin(workers->progress, "Reading", 0);
+    struct pipe_input pipe = {input.fd, {start, trace->file_size}};
+    return is_cgz ? read_cgz_pipe(trace, pipe, workers) : perf_data_read_pipe(trace, pipe, workers);
 }
 
-struct error *trace_open(const char *path, const struct workers *workers, struct trace **trace) {
+struct error *trace_open(const char *path, enum sample_detail detail, const struct workers *workers,
+                         struct trace **trace) {
     struct trace *opened = allocate_zeroed(1, sizeof *opened);
     opened->path =
         arena_format(&opened->storage, "%s", strcmp(path, "-") == 0 ? "standard input" : path);
@@ -83,7 +87,9 @@ struct error *trace_open(const char *path, const struct workers *workers, struct
     opened->notes = arena_allocate(&opened->storage, sizeof *opened->notes);
     opened->blob_bytes_read = arena_allocate(&opened->storage, sizeof *opened->blob_bytes_read);
     opened->complete_until = UINT64_MAX;
-    struct error *error = error_within(read_trace(opened, path, workers), "%s", opened->path);
+    opened->detail = detail;
+    struct error *error = read_trace(opened, path, workers);
+    error = error_within(error ? error : check_cgroups(opened), "%s", opened->path);
     if (error)
         trace_destroy(opened);
     *trace = error ? NULL : opened;

@@ -63,8 +63,7 @@ void worker_counts_deinit(struct worker_counts *counts) {
     vector_deinit(&counts->path_key);
 }
 
-unsigned hist_needs(const struct hist *hist) {
-    const struct hist_options *options = &hist->options;
+unsigned hist_options_needs(const struct hist_options *options) {
     unsigned needs = options->extra_needs | sort_keys_needs(&options->keys) |
                      task_filter_needs(options->tasks) | frame_filter_needs(options->frames);
     if (options->keeps_paths)

@@ -93,7 +93,12 @@ struct hist *hist_create(const struct hist_options *options, const struct catalo
                          const struct workers *workers);
 void hist_destroy(struct hist *hist);
 
-unsigned hist_needs(const struct hist *hist);
+unsigned hist_options_needs(const struct hist_options *options);
+
+static inline unsigned hist_needs(const struct hist *hist) {
+    return hist_options_needs(&hist->options);
+}
+
 // Gives the event a table, even if it gets no weight. Tables keep this order. Call it before the
 // event's stacks are added, while no worker runs.
 void hist_add_event(struct hist *hist, name_id event);

@@ -74,7 +74,7 @@ static struct error *place_window(struct replay *replay) {
 
 static struct error *replay_init(struct replay *replay, const char *path,
                                  const struct symbol_options *symbols) {
-    RETURN_IF_ERROR(trace_open(path, replay->workers, &replay->trace));
+    RETURN_IF_ERROR(trace_open(path, replay->selection->detail, replay->workers, &replay->trace));
     RETURN_IF_ERROR(error_within(place_window(replay), "%s", path));
     RETURN_IF_ERROR(binaries_create(replay->trace, symbols, &replay->binaries));
     history_init(&replay->history, replay->trace, replay->binaries, replay->catalog,

@@ -12,6 +12,7 @@ struct selection {
     u32_vector cpus;      // Empty for all.
     struct time_filter time;
     uint64_t time_slice_ns; // The step of the sort key `time`.
+    enum sample_detail detail;
 };
 
 struct replay {

@@ -39,6 +39,8 @@ static struct error *check_cpus_known(const struct sample_reader *reader) {
 
 struct error *sample_reader_create(struct replay *replay, unsigned needs,
                                    struct sample_reader **reader) {
+    if (replay->trace->detail == SAMPLE_HEADS && detail_for(needs) != SAMPLE_HEADS)
+        abort();
     struct sample_reader *made = allocate_zeroed(1, sizeof *made);
     *made = (struct sample_reader){replay, needs};
     made->workers = allocate_zeroed(replay->workers->count, sizeof *made->workers);

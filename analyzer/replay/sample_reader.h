@@ -11,10 +11,14 @@ struct sample_reader;
 typedef void sample_visitor(void *argument, const struct sample *sample, name_id event,
                             uint64_t weight);
 
-// Tid 0 needs its chain to tell who it is, and a sample without an address to tell where it is.
+// Samples with branches are never cut.
+static inline enum sample_detail detail_for(unsigned needs) {
+    return needs & (NEED_CALLERS | NEED_CGROUP) ? WHOLE_SAMPLES : SAMPLE_HEADS;
+}
+
 static inline bool needs_sample_tail(unsigned needs, const struct sample *sample) {
-    return needs & (NEED_CALLERS | NEED_BRANCH_STACK | NEED_CGROUP) || !sample->origin.tid ||
-           !sample->ip;
+    return needs & (NEED_CALLERS | NEED_BRANCH_STACK | NEED_CGROUP) ||
+           !sample_head_tells_place(sample);
 }
 
 // Fails if the selection asks for what the trace does not have.

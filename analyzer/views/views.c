@@ -4,7 +4,7 @@ const struct view views[] = {
     {"report", "Where the time went, heaviest first", show_report,
      TABLE_FORMATS | 1u << FORMAT_FOLDED | 1u << FORMAT_HTML | 1u << FORMAT_PPROF |
          1u << FORMAT_TIMELINE,
-     SIZE_MAX},
+     SIZE_MAX, .detail = report_detail},
     {"summary", "One screen: what is busy, what waits, and what to type next", show_summary,
      TABLE_FORMATS, 1, check_cgroups_settings},
     {"diff", "Two traces, entry by entry", show_diff, TABLE_FORMATS | 1u << FORMAT_FOLDED, 2,

@@ -15,6 +15,8 @@ struct view {
     size_t most_traces;
     // Refuses what the view cannot do, before any trace is opened. May be NULL.
     struct error *(*check)(const struct settings *settings);
+    // How much of each sample it reads. NULL for all of it.
+    enum sample_detail (*detail)(const struct settings *settings);
 };
 
 // The first is the default.
@@ -34,6 +36,8 @@ view_function show_neighbours;
 view_function show_stat;
 view_function show_script;
 view_function show_annotate;
+
+enum sample_detail report_detail(const struct settings *settings);
 
 MUST_CHECK struct error *check_wait_settings(const struct settings *settings);
 MUST_CHECK struct error *check_diff_settings(const struct settings *settings);

@@ -31,7 +31,8 @@ void lookups_list_build_id(struct lookups *lookups, const char *path, const char
 
 void lookups_open(struct lookups *lookups) {
     synthetic_finish(lookups->writer);
-    assert_ok(trace_open(TRACE_PATH, &(struct workers){.count = 1}, &lookups->trace));
+    assert_ok(
+        trace_open(TRACE_PATH, WHOLE_SAMPLES, &(struct workers){.count = 1}, &lookups->trace));
     assert_ok(binaries_create(lookups->trace, &lookups->options, &lookups->binaries));
 }
 

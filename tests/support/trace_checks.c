@@ -12,7 +12,7 @@ void save_bytes(const char *path, struct span bytes) {
 
 struct trace *trace_of_path(const char *path) {
     struct trace *trace;
-    assert_ok(trace_open(path, &(struct workers){2}, &trace));
+    assert_ok(trace_open(path, WHOLE_SAMPLES, &(struct workers){2}, &trace));
     return trace;
 }
 

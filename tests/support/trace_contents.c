@@ -78,5 +78,5 @@ char *descriptor_path(int fd) {
 struct error *open_bytes(struct span bytes, unsigned workers, struct trace **trace) {
     AUTO_CLOSE int fd = memory_file(bytes);
     AUTO_FREE char *path = descriptor_path(fd);
-    return trace_open(path, &(struct workers){workers}, trace);
+    return trace_open(path, WHOLE_SAMPLES, &(struct workers){workers}, trace);
 }

@@ -257,7 +257,8 @@ static void what_is_no_trace_is_refused(void **state) {
     };
     struct trace *trace;
     for (size_t i = 0; i < ARRAY_SIZE(cases); i++)
-        assert_fails(trace_open(cases[i][0], &(struct workers){1}, &trace), cases[i][1]);
+        assert_fails(trace_open(cases[i][0], WHOLE_SAMPLES, &(struct workers){1}, &trace),
+                     cases[i][1]);
 }
 
 int main(void) {

@@ -26,7 +26,7 @@ static void program_init(struct program *program, const char *name) {
     const char *build_id = run_ok("readelf -n %s | awk '/Build ID/ { printf $3 }'", name);
     synthetic_fact(writer, (struct fact){FACT_FILE, .file = {.path = path, .build_id = build_id}});
     synthetic_finish(writer);
-    assert_ok(trace_open("empty.cgz", &(struct workers){1}, &program->trace));
+    assert_ok(trace_open("empty.cgz", WHOLE_SAMPLES, &(struct workers){1}, &program->trace));
     assert_ok(binaries_create(program->trace, &program->options, &program->binaries));
     struct sideband record = {PERF_RECORD_MMAP, .pid = 1, .tid = 1,
                               .mapping = {MIB, 256 * MIB, .executable = true}};

@@ -90,7 +90,7 @@ static void scene_init_with(struct scene *scene, const struct target *target, co
     synthetic_clock(writer);
     synthetic_property(writer, "arch", target->arch);
     synthetic_finish(writer);
-    assert_ok(trace_open("scene.cgz", &(struct workers){1}, &scene->trace));
+    assert_ok(trace_open("scene.cgz", WHOLE_SAMPLES, &(struct workers){1}, &scene->trace));
     assert_ok(binaries_create(scene->trace, &scene->options, &scene->binaries));
     map_region(scene, PROGRAM, "program1");
     map_region(scene, SECOND_COPY, "program2");
