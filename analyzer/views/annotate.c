@@ -40,6 +40,11 @@ static struct hist_options annotate_options(const struct settings *settings) {
     return options;
 }
 
+enum sample_detail annotate_detail(const struct settings *settings) {
+    struct hist_options options = annotate_options(settings);
+    return profile_detail(settings, &options);
+}
+
 static bool has_symbol(const struct hist_table *table, name_id symbol) {
     for (size_t i = 0; i < table->entries.count; i++)
         if (table->entries.items[i].values[SYMBOL_KEY] == symbol)

@@ -2,6 +2,7 @@
 
 #include "analyzer/replay/branches.h"
 #include "analyzer/replay/event_choice.h"
+#include "analyzer/replay/sample_reader.h"
 #include "analyzer/replay/samples.h"
 #include "analyzer/views/flaws.h"
 #include "analyzer/waits/weigh_time.h"
@@ -70,6 +71,13 @@ struct graph_options stack_pruning(const struct settings *settings) {
     if (pruning.mode == GRAPH_NONE && settings->percent_limit.billionths)
         pruning.mode = GRAPH_ABSOLUTE;
     return pruning;
+}
+
+enum sample_detail profile_detail(const struct settings *settings,
+                                  const struct hist_options *options) {
+    return options->weighed == WEIGH_SAMPLES
+               ? detail_for(shaper_needs(settings->shape, hist_options_needs(options)))
+               : WHOLE_SAMPLES;
 }
 
 static struct error *add_sampled_events(struct profile *profile, const struct replay *replay) {

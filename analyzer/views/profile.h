@@ -38,3 +38,7 @@ void profile_deinit(struct profile *profile);
 // For a format with room for one event: the first that has weight, with a note if others have too.
 // If none has, it is a table without entries.
 const struct hist_table *profile_one_table(const struct profile *profile, struct notes *notes);
+
+// How much of each sample a profile with these options reads.
+enum sample_detail profile_detail(const struct settings *settings,
+                                  const struct hist_options *options);

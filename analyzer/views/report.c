@@ -2,7 +2,6 @@
 #include "analyzer/output/folded_text.h"
 #include "analyzer/output/report_rows.h"
 #include "analyzer/output/values.h"
-#include "analyzer/replay/sample_reader.h"
 #include "analyzer/views/entry_work.h"
 #include "analyzer/views/profile.h"
 #include "analyzer/views/views.h"
@@ -82,10 +81,10 @@ static struct error *resort_and_write(struct analysis *analysis, const struct pr
 }
 
 enum sample_detail report_detail(const struct settings *settings) {
-    if (settings->weighed != WEIGH_SAMPLES || !(TABLE_FORMATS >> settings->format & 1))
+    if (!(TABLE_FORMATS >> settings->format & 1))
         return WHOLE_SAMPLES;
     struct hist_options options = profile_options(settings, default_sort_keys(settings));
-    return detail_for(shaper_needs(settings->shape, hist_options_needs(&options)));
+    return profile_detail(settings, &options);
 }
 
 static struct error *show_entries(struct analysis *analysis) {

@@ -20,7 +20,7 @@ const struct view views[] = {
     {"script", "Every sample in time order, as perf script prints them", show_script,
      1u << FORMAT_TEXT, 1},
     {"annotate", "The hottest functions, by source line and instruction", show_annotate,
-     TABLE_FORMATS, 1},
+     TABLE_FORMATS, 1, .detail = annotate_detail},
     {"stat", "Event counts, as perf stat prints them", show_stat, TABLE_FORMATS, 1,
      check_stat_settings},
 };

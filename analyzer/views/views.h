@@ -38,6 +38,7 @@ view_function show_script;
 view_function show_annotate;
 
 enum sample_detail report_detail(const struct settings *settings);
+enum sample_detail annotate_detail(const struct settings *settings);
 
 MUST_CHECK struct error *check_wait_settings(const struct settings *settings);
 MUST_CHECK struct error *check_diff_settings(const struct settings *settings);
