@@ -46,7 +46,7 @@ static void many_runs_of_a_program_share_one_copy_of_it(void **state) {
     assert_stacks(";hot", TO_MAIN "outer;in_plain;hot");
     struct workers workers = {1};
     struct trace *trace;
-    assert_ok(trace_open("trace", &workers, &trace));
+    assert_ok(trace_open("trace", WHOLE_SAMPLES, &workers, &trace));
     size_t copies = 0;
     vector_for_each (fact, &trace->facts)
         copies +=
