@@ -6,6 +6,7 @@
 #include "src/parse.h"
 
 #define PLACE_CACHE_SIZE ((size_t)1 << 16)
+#define CALLER_CACHE_BITS 12
 #define RANGE_CACHE_SIZE 256
 #define RANGE_CACHE_SHIFT 20
 
@@ -26,6 +27,15 @@ struct known_range {
     bool is_jit;
 };
 
+// A return address that a stack had lately, and its one frame.
+struct known_caller {
+    uint64_t address;
+    const struct layout *layout;
+    uint64_t jit_time;
+    uint32_t context; // Its low half, which is never 0.
+    frame_id frame;
+};
+
 struct resolver {
     const struct replay *replay;
     unsigned needs;
@@ -37,6 +47,7 @@ struct resolver {
     u64_vector addresses;
     struct buffer text;
     struct known_range ranges[RANGE_CACHE_SIZE];
+    struct known_caller callers[1 << CALLER_CACHE_BITS];
     struct resolver *namer; // Has the symbols that tell the idle task, whatever `needs` says.
 };
 
@@ -247,7 +258,7 @@ static void push_inline_run(struct resolver *resolver, const struct place *place
 }
 
 // A return address points past its call, which may be past the end of the calling function.
-static inline __attribute__((always_inline)) void add_address(struct resolver *resolver,
+static void add_address(struct resolver *resolver,
                                                               const struct raw_stack *stack,
                                                               uint64_t address, uint64_t context,
                                                               bool is_return_address) {
@@ -263,6 +274,22 @@ static inline __attribute__((always_inline)) void add_address(struct resolver *r
         push_frame(resolver, place->frames, address);
     else
         push_inline_run(resolver, place, address);
+}
+
+// Most frames are the same few callers, again and again.
+static inline void add_caller(struct resolver *resolver, const struct raw_stack *stack,
+                              uint64_t address, uint64_t context) {
+    struct known_caller *known = &resolver->callers[hash_u64(address) >> (64 - CALLER_CACHE_BITS)];
+    if (known->address == address && known->layout == stack->layout &&
+        known->jit_time == stack->jit_time && known->context == (uint32_t)context) {
+        push_frame(resolver, known->frame, address);
+        return;
+    }
+    size_t depth = resolver->frames.count;
+    add_address(resolver, stack, address, context, true);
+    if (resolver->frames.count == depth + 1)
+        *known = (struct known_caller){address, stack->layout, stack->jit_time, (uint32_t)context,
+                                       resolver->frames.items[depth]};
 }
 
 void resolver_prefetch(struct resolver *resolver, const struct layout *layout, uint64_t address) {
@@ -295,8 +322,10 @@ static void add_callers(struct resolver *resolver, const struct raw_stack *stack
         }
         bool repeats_ip =
             !addresses++ && stack->ip && (context == leaf_context || word == stack->ip);
-        if (!repeats_ip)
-            add_address(resolver, stack, word, context, !exact);
+        if (!exact)
+            add_caller(resolver, stack, word, context);
+        else if (!repeats_ip)
+            add_address(resolver, stack, word, context, false);
         exact = false;
         if (!(resolver->needs & NEED_CALLERS) && resolver->frames.count)
             return;
