@@ -214,7 +214,7 @@ static const struct command_option options[] = {
      "Weigh the recorded branches themselves"},
     {"ipc", 0, NULL, want_ipc, FIELD(ipc), "Add instructions per cycle"},
     {"no-ipc", 0, NULL, decline_ipc, FIELD(ipc), "Leave them out, even if branches have cycles"},
-    {"top", 0, "N", set_count, FIELD(top), "In annotate, waits and neighbours: how many to show"},
+    {"top", 0, "N", set_count, FIELD(top), "How many rows, functions, waits or neighbours to show"},
     {"no-fold", 0, NULL, set_true, FIELD(unfolded), "In annotate: show cold instructions too"},
     {"source-dir", 0, "DIR", add_strings, FIELD(source_dirs), "Look for source files in DIR"},
     {"per-stack", 0, "N", set_count, FIELD(per_stack), "In waits: list at most N of one stack"},

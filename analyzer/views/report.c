@@ -97,6 +97,8 @@ static struct error *show_entries(struct analysis *analysis) {
     // A level adds up all its entries, also those that are too light to be shown.
     if (settings->hierarchy && as_text)
         options.limit = (struct threshold){0};
+    else
+        options.most_entries = settings->top;
     CLEANUP(profile_deinit) struct profile profile;
     RETURN_IF_ERROR(profile_init(&profile, analysis, &options, 0, analysis->replays.count));
     return resort_and_write(analysis, &profile);

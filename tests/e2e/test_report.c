@@ -71,6 +71,7 @@ static void shares_are_of_all_unless_relative(void **state) {
     assert_string_equal(csv_text(&rows, 0, "self_pct"), "83.33");
     assert_int_equal(report("--sort symbol --percent-limit 15").rows, 3);
     assert_int_equal(report("--sort symbol --percent-limit 15.01").rows, 2);
+    assert_int_equal(report("--sort symbol --top 2").rows, 2);
     rows = report("--sort comm -I 300");
     assert_int_equal(csv_sum(&rows, "self", "time", "0.300000"), 50);
 }
