@@ -175,10 +175,8 @@ static void recover(const struct indexer *indexer, struct window *window, struct
 
 static void add_head(const struct indexer *indexer, struct segment *segment, struct span bytes) {
     size_t from = segment->heads.size;
-    struct cursor records = cursor_over(bytes);
-    struct record record;
-    if (record_next(&records, &record))
-        append_sample_head(&indexer->file->trace->events, &record, &segment->heads);
+    struct cursor record = cursor_over(bytes);
+    take_sample_heads(&indexer->file->trace->events, &record, &segment->heads);
     add_to_chunk(segment, indexer->heads->fd, from, segment->heads.size);
 }
 
@@ -193,7 +191,8 @@ static void take_record(const struct indexer *indexer, struct window *window,
         // Only a new chunk can tell that sideband precedes it which it does not hold.
         segment->chunk_open &= !indexer->heads;
     } else if (belongs_in_chunk(header.type) && indexer->heads) {
-        add_head(indexer, segment, view(indexer, window, offset, header.size));
+        add_head(indexer, segment,
+                 (struct span){view(indexer, window, offset, header.size).bytes, header.size});
     } else if (belongs_in_chunk(header.type)) {
         add_to_chunk(segment, indexer->fd, offset, offset + header.size);
     } else if (header.type == TOOL_FINISHED_ROUND) {

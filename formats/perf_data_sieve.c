@@ -25,10 +25,9 @@ static void enter_file(struct sieve *sieve, const uint8_t *header) {
     sieve->place = AT_ATTRS;
 }
 
-// Takes one whole record, or else says how much to pass.
+// The first record is whole. This takes at least that, or else says how much to pass.
 static struct error *sift_record(struct sieve *sieve, struct cursor *input,
                                  struct record_extent extent) {
-    struct record record;
     if (extent.type == TOOL_ATTR && sieve->place == AT_ATTRS)
         return perf_data_read_attr_record(sieve->file,
                                           cursor_over(cursor_take(input, extent.size)));
@@ -37,10 +36,10 @@ static struct error *sift_record(struct sieve *sieve, struct cursor *input,
         sieve->passing = perf_data_prepare_heads(sieve->file) ? 0 : ALL;
     } else if (extent.type == TOOL_ATTR) {
         sieve->passing = ALL; // A late event's samples would be taken for another's.
-    } else if (extent.type >= FIRST_USER_RECORD_TYPE) {
+    } else if (extent.type >= FIRST_USER_RECORD_TYPE || sieve->place == AT_ATTRS) {
         sieve->passing = extent.size;
-    } else if (record_next(input, &record)) {
-        append_sample_head(&sieve->file->trace->events, &record, &sieve->kept);
+    } else {
+        take_sample_heads(&sieve->file->trace->events, input, &sieve->kept);
     }
     return NULL;
 }

@@ -1,7 +1,7 @@
 // The compressed records of one file are pieces of a single zstd stream, which can be unpacked only
 // from its start, and whose records cross the pieces. So it is unpacked to a spool, and that is
-// indexed like any other file. Two workers take turns: one unpacks a block while the other writes.
-#include <stdatomic.h>
+// indexed like any other file. In each round, one worker unpacks a block while another spools the
+// block before.
 #include <zstd.h>
 
 #include "formats/perf_data_sieve.h"
@@ -9,25 +9,26 @@
 #include "formats/record.h"
 #include "src/file.h"
 
-#define BLOCK_SIZE (512 * KIB)
-#define WORKERS_PER_STREAM 2
+#define BLOCK_SIZE (2 * MIB)
+#define JOBS_PER_STREAM 2
 
 struct stream {
-    pthread_mutex_t lock;
     const struct tool_record *next;
     const struct tool_record *end;
     struct buffer piece;
     ZSTD_inBuffer input;
     ZSTD_DCtx *context;
     bool finished;
-    pthread_mutex_t sieve_lock;
+    struct buffer filling;
+    struct buffer filled;
     struct sieve sieve;
 };
 
 struct unpacker {
     const struct trace *trace;
     VECTOR(struct stream) streams;
-    _Atomic uint64_t total;
+    uint64_t total;
+    struct stream *active; // The first of those that the rounds work on.
 };
 
 static bool load_piece(const struct trace *trace, struct stream *stream) {
@@ -44,13 +45,6 @@ static bool load_piece(const struct trace *trace, struct stream *stream) {
     return !fields.overrun;
 }
 
-static void finish(struct stream *stream) {
-    stream->finished = true;
-    ZSTD_freeDCtx(stream->context);
-    stream->context = NULL;
-    buffer_deinit(&stream->piece);
-}
-
 // perf never closes its frame, so the stream ends wherever the pieces do.
 static void unpack_block(const struct trace *trace, struct stream *stream, ZSTD_outBuffer *block) {
     if (!stream->context)
@@ -62,45 +56,78 @@ static void unpack_block(const struct trace *trace, struct stream *stream, ZSTD_
         if (!sound || stream->input.pos < stream->input.size)
             continue;
         if (stream->next == stream->end) {
-            finish(stream);
+            stream->finished = true;
             return;
         }
         sound = load_piece(trace, stream);
     }
     notes_add(trace->damage, "%s: its compressed records are damaged, and read only up to there",
               trace->path);
-    finish(stream);
+    stream->finished = true;
 }
 
-static struct error *unpack_stream(void *argument, size_t job, unsigned worker) {
+static struct error *run_job(void *argument, size_t job, unsigned worker) {
     (void)worker;
-    struct unpacker *unpacker = argument;
-    struct stream *stream = &unpacker->streams.items[job / WORKERS_PER_STREAM];
-    AUTO_FREE uint8_t *bytes = reallocate(NULL, BLOCK_SIZE, 1);
-    for (;;) {
-        ZSTD_outBuffer block = {bytes, BLOCK_SIZE, 0};
-        pthread_mutex_lock(&stream->lock);
-        if (!stream->finished)
-            unpack_block(unpacker->trace, stream, &block);
-        // Taking the one lock before leaving the other keeps the blocks in order.
-        pthread_mutex_lock(&stream->sieve_lock);
-        pthread_mutex_unlock(&stream->lock);
-        uint64_t total = atomic_fetch_add(&unpacker->total, block.pos) + block.pos;
-        struct error *error = check_unpacked_size(unpacker->trace, total);
-        if (!error)
-            error = sieve_take(&stream->sieve, (struct span){bytes, block.pos});
-        pthread_mutex_unlock(&stream->sieve_lock);
-        if (error || !block.pos)
-            return error;
+    const struct unpacker *unpacker = argument;
+    struct stream *stream = &unpacker->active[job / JOBS_PER_STREAM];
+    if (job % JOBS_PER_STREAM)
+        return sieve_take(&stream->sieve, buffer_span(&stream->filled));
+    if (!stream->finished) {
+        ZSTD_outBuffer block = {buffer_room(&stream->filling, BLOCK_SIZE), BLOCK_SIZE, 0};
+        unpack_block(unpacker->trace, stream, &block);
+        stream->filling.size = block.pos;
     }
+    return NULL;
+}
+
+static struct error *run_rounds(struct unpacker *unpacker, size_t count,
+                                const struct workers *workers) {
+    uint64_t before;
+    do {
+        before = unpacker->total;
+        RETURN_IF_ERROR(workers_run(&(struct workers){workers->count}, "", JOBS_PER_STREAM * count,
+                                    run_job, unpacker));
+        for (struct stream *stream = unpacker->active; stream < unpacker->active + count; stream++) {
+            struct buffer spooled = stream->filled;
+            stream->filled = stream->filling;
+            stream->filling = spooled;
+            stream->filling.size = 0;
+            unpacker->total += stream->filled.size;
+        }
+        RETURN_IF_ERROR(check_unpacked_size(unpacker->trace, unpacker->total));
+    } while (unpacker->total > before);
+    return NULL;
+}
+
+static void stream_deinit(struct stream *stream) {
+    ZSTD_freeDCtx(stream->context);
+    stream->context = NULL;
+    buffer_deinit(&stream->piece);
+    buffer_deinit(&stream->filling);
+    buffer_deinit(&stream->filled);
+    sieve_deinit(&stream->sieve);
+}
+
+// Only as many streams are open at a time as there are workers for.
+static struct error *unpack_streams(struct perf_data *file, struct unpacker *unpacker) {
+    size_t step = max_u64(1, file->workers->count / JOBS_PER_STREAM);
+    for (size_t first = 0; first < unpacker->streams.count; first += step) {
+        size_t count = min_u64(step, unpacker->streams.count - first);
+        progress_begin(file->workers->progress, "Unpacking", 0);
+        unpacker->active = &unpacker->streams.items[first];
+        RETURN_IF_ERROR(run_rounds(unpacker, count, file->workers));
+        for (size_t i = 0; i < count; i++) {
+            RETURN_IF_ERROR(sieve_finish(&unpacker->active[i].sieve));
+            stream_deinit(&unpacker->active[i]);
+        }
+    }
+    return NULL;
 }
 
 static struct error *find_streams(struct perf_data *file, struct unpacker *unpacker) {
     vector_for_each (record, &file->compressed) {
         if (record == file->compressed.items || record->bytes.fd != record[-1].bytes.fd) {
-            struct stream stream = {.lock = PTHREAD_MUTEX_INITIALIZER,
-                                    .next = record,
-                                    .sieve_lock = PTHREAD_MUTEX_INITIALIZER};
+            struct stream stream = {.next = record};
             RETURN_IF_ERROR(sieve_init(&stream.sieve, file, AT_RECORDS));
             vector_push(&unpacker->streams, stream);
         }
@@ -116,16 +143,12 @@ struct error *perf_data_unpack(struct perf_data *file) {
     struct unpacker unpacker = {.trace = file->trace};
     struct error *error = find_streams(file, &unpacker);
     if (!error)
-        error = workers_run(file->workers, "Unpacking", WORKERS_PER_STREAM * unpacker.streams.count,
-                            unpack_stream, &unpacker);
+        error = unpack_streams(file, &unpacker);
     vector_for_each (stream, &unpacker.streams) {
-        finish(stream);
         const struct spool *spool = &stream->sieve.spool;
         if (!error)
-            error = sieve_finish(&stream->sieve);
-        if (!error)
             error = perf_data_index(file, (struct file_part){spool->fd, 0, spool->size}, true);
-        sieve_deinit(&stream->sieve);
+        stream_deinit(stream);
     }
     vector_deinit(&unpacker.streams);
     if (!error && file->compressed.count > pieces)

@@ -71,15 +71,29 @@ bool sample_decode_tail(struct sample *sample) {
     return !rest.overrun;
 }
 
-void append_sample_head(const struct event_table *events, const struct record *record,
-                        struct buffer *out) {
-    struct span bytes = record_bytes(record);
+static inline size_t spare_tail_size(const struct event_table *events,
+                                     const struct record *record) {
     struct sample sample;
-    if (record->type == PERF_RECORD_SAMPLE && sample_decode_head(events, record, &sample) &&
+    bool is_spare =
+        record->type == PERF_RECORD_SAMPLE && sample_decode_head(events, record, &sample) &&
         sample_head_tells_place(&sample) &&
-        !(sample.origin.event->attr.sample_type & (PERF_SAMPLE_READ | PERF_SAMPLE_BRANCH_STACK)))
-        bytes.size -= sample.rest.size;
-    uint8_t *copy = memcpy(buffer_room(out, bytes.size), bytes.bytes, bytes.size);
-    *(packed_u16 *)(copy + 6) = (uint16_t)bytes.size;
-    out->size += bytes.size;
+        !(sample.origin.event->attr.sample_type & (PERF_SAMPLE_READ | PERF_SAMPLE_BRANCH_STACK));
+    return is_spare ? sample.rest.size : 0;
+}
+
+void take_sample_heads(const struct event_table *events, struct cursor *records,
+                       struct buffer *out) {
+    uint8_t *next = buffer_room(out, records->left);
+    const uint8_t *end = records->next;
+    struct cursor ahead = *records;
+    for (struct record record;
+         record_next(&ahead, &record) && record.type && record.type < FIRST_USER_RECORD_TYPE;
+         end = ahead.next) {
+        size_t size = record_bytes(&record).size - spare_tail_size(events, &record);
+        memcpy(next, end, size);
+        *(packed_u16 *)(next + 6) = (uint16_t)size;
+        next += size;
+    }
+    cursor_take(records, (size_t)(end - records->next));
+    out->size = (size_t)(next - out->bytes);
 }

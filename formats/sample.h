@@ -68,10 +68,10 @@ static inline bool sample_head_tells_place(const struct sample *sample) {
     return sample->origin.tid && sample->ip;
 }
 
-// Appends a record. A sample loses its tail, unless that has counters or branches, or the head does
-// not tell its place.
-void append_sample_head(const struct event_table *events, const struct record *record,
-                        struct buffer *out);
+// Moves records to `out` for as long as they are whole and the kernel's. A sample loses its tail,
+// unless that has counters or branches, or the head does not tell its place.
+void take_sample_heads(const struct event_table *events, struct cursor *records,
+                       struct buffer *out);
 
 // Follows sample_decode_head. False if the record is broken.
 MUST_CHECK bool sample_decode_tail(struct sample *sample);

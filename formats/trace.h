@@ -30,7 +30,7 @@ typedef VECTOR(struct trace_chunk) chunk_vector;
 // How much of each sample the opener will look at.
 enum sample_detail {
     WHOLE_SAMPLES,
-    SAMPLE_HEADS, // A sample may be cut, as by append_sample_head. It spares reading and copying.
+    SAMPLE_HEADS, // A sample may be cut, as by take_sample_heads. It spares reading and copying.
 };
 
 struct trace {
