@@ -24,6 +24,7 @@ void trace_destroy(struct trace *trace) {
     buffer_deinit(&trace->sideband);
     vector_deinit(&trace->chunks);
     vector_deinit(&trace->blob_parts);
+    running_kallsyms_deinit(trace->running_kallsyms);
     notes_deinit(trace->damage);
     notes_deinit(trace->notes);
     arena_deinit(&trace->storage);

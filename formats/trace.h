@@ -5,6 +5,7 @@
 
 #include "formats/events.h"
 #include "formats/facts.h"
+#include "formats/running_kallsyms.h"
 #include "src/arena.h"
 #include "src/notes.h"
 #include "src/workers.h"
@@ -52,6 +53,7 @@ struct trace {
     struct notes *damage; // Why the trace could be read only in part; empty if it is whole.
     struct notes *notes;  // What else was skipped.
     _Atomic uint64_t *blob_bytes_read;
+    struct running_kallsyms *running_kallsyms; // In case it turns out to be of this kernel.
     struct arena storage; // The strings of the facts.
     VECTOR(int) descriptors;
 };

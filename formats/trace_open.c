@@ -86,6 +86,7 @@ struct error *trace_open(const char *path, enum sample_detail detail, const stru
     opened->damage = arena_allocate(&opened->storage, sizeof *opened->damage);
     opened->notes = arena_allocate(&opened->storage, sizeof *opened->notes);
     opened->blob_bytes_read = arena_allocate(&opened->storage, sizeof *opened->blob_bytes_read);
+    opened->running_kallsyms = arena_allocate(&opened->storage, sizeof *opened->running_kallsyms);
     opened->complete_until = UINT64_MAX;
     opened->detail = detail;
     struct error *error = read_trace(opened, path, workers);

@@ -1,15 +1,12 @@
 #include "analyzer/symbols/kernel_tables.h"
 
-#include <errno.h>
 #include <fcntl.h>
-#include <unistd.h>
 
 #include "analyzer/symbols/search_paths.h"
 #include "formats/running_kernel.h"
 #include "src/file.h"
 
 #define LARGEST_KALLSYMS (1024 * MIB)
-#define READ_STEP (256 * KIB)
 
 struct table {
     struct once loaded;
@@ -22,7 +19,6 @@ struct kernel_tables {
     bool prefetching;
     pthread_t prefetcher;
     char *prefetched_build_id;
-    atomic_bool abandoned;
 };
 
 static struct error *read_option(const char *path, struct table *table) {
@@ -51,29 +47,13 @@ struct error *kernel_tables_create(const struct binaries *binaries, struct kerne
 }
 
 void kernel_tables_destroy(struct kernel_tables *tables) {
-    tables->abandoned = true;
+    running_kallsyms_abandon(tables->binaries->trace->running_kallsyms);
     if (tables->prefetching)
         pthread_join(tables->prefetcher, NULL);
     for (size_t i = 0; i < TABLE_COUNT; i++)
         kallsyms_deinit(&tables->tables[i].kallsyms);
     free(tables->prefetched_build_id);
     free(tables);
-}
-
-static bool read_unless_abandoned(const struct kernel_tables *tables, const char *path,
-                                  struct buffer *text) {
-    AUTO_CLOSE int fd = path ? open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK) : -1;
-    struct stat status;
-    if (fd < 0 || fstat(fd, &status) != 0)
-        return false;
-    buffer_room(text, min_u64((uint64_t)status.st_size, LARGEST_KALLSYMS) + READ_STEP);
-    while (!tables->abandoned && text->size < LARGEST_KALLSYMS) {
-        ssize_t got = TEMP_FAILURE_RETRY(read(fd, buffer_room(text, READ_STEP), READ_STEP));
-        if (got <= 0)
-            return got == 0;
-        text->size += (size_t)got;
-    }
-    return false;
 }
 
 static bool is_running_kernel(const struct kernel_tables *tables, const char *build_id) {
@@ -91,11 +71,13 @@ static bool read_table(const struct kernel_tables *tables, enum kernel_table whi
         return facts->count &&
                trace_read_blob(tables->binaries->trace, (*vector_last(facts))->file.blob, text);
     }
-    if (which == TABLE_RUNNING)
-        return is_running_kernel(tables, build_id) &&
-               read_unless_abandoned(tables, "/proc/kallsyms", text);
+    if (which == TABLE_RUNNING) {
+        if (is_running_kernel(tables, build_id))
+            *text = running_kallsyms_take(tables->binaries->trace->running_kallsyms);
+        return text->size;
+    }
     AUTO_FREE char *path = perf_cache_path(build_id, "kallsyms");
-    return read_unless_abandoned(tables, path, text);
+    return path && read_file_at(AT_FDCWD, path, LARGEST_KALLSYMS, text);
 }
 
 const struct kallsyms *kernel_tables_get(struct kernel_tables *tables, enum kernel_table which,
@@ -104,7 +86,7 @@ const struct kallsyms *kernel_tables_get(struct kernel_tables *tables, enum kern
         return NULL;
     struct table *table = &tables->tables[which];
     if (once_begin(&table->loaded)) {
-        if (read_table(tables, which, build_id, &table->kallsyms.text) && !tables->abandoned)
+        if (read_table(tables, which, build_id, &table->kallsyms.text))
             kallsyms_parse(&table->kallsyms);
         once_end(&table->loaded);
     }

@@ -1,0 +1,48 @@
+#include "formats/running_kallsyms.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "src/file.h"
+
+#define READ_STEP (256 * KIB)
+
+static void *read_text(void *argument) {
+    struct running_kallsyms *kallsyms = argument;
+    struct buffer *text = &kallsyms->text;
+    AUTO_CLOSE int fd = open("/proc/kallsyms", O_RDONLY | O_CLOEXEC);
+    while (!kallsyms->abandoned) {
+        ssize_t got = TEMP_FAILURE_RETRY(read(fd, buffer_room(text, READ_STEP), READ_STEP));
+        if (!got)
+            return NULL;
+        if (got < 0)
+            break;
+        text->size += (size_t)got;
+    }
+    buffer_deinit(text);
+    return NULL;
+}
+
+void running_kallsyms_deinit(struct running_kallsyms *kallsyms) {
+    running_kallsyms_abandon(kallsyms);
+    if (kallsyms->reads_ahead)
+        pthread_join(kallsyms->reader, NULL);
+    buffer_deinit(&kallsyms->text);
+}
+
+void running_kallsyms_read_ahead(struct running_kallsyms *kallsyms) {
+    if (!kallsyms->reads_ahead)
+        kallsyms->reads_ahead = pthread_create(&kallsyms->reader, NULL, read_text, kallsyms) == 0;
+}
+
+struct buffer running_kallsyms_take(struct running_kallsyms *kallsyms) {
+    if (kallsyms->reads_ahead)
+        pthread_join(kallsyms->reader, NULL);
+    else
+        read_text(kallsyms);
+    struct buffer text = kallsyms->text;
+    kallsyms->text = (struct buffer){0};
+    kallsyms->reads_ahead = false;
+    return text;
+}
