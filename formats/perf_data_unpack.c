@@ -87,7 +87,8 @@ static struct error *run_rounds(struct unpacker *unpacker, size_t count,
         before = unpacker->total;
         RETURN_IF_ERROR(workers_run(&(struct workers){workers->count}, "", JOBS_PER_STREAM * count,
                                     run_job, unpacker));
-        for (struct stream *stream = unpacker->active; stream < unpacker->active + count; stream++) {
+        for (struct stream *stream = unpacker->active; stream < unpacker->active + count;
+             stream++) {
             struct buffer spooled = stream->filled;
             stream->filled = stream->filling;
             stream->filling = spooled;

@@ -54,7 +54,7 @@ struct trace {
     struct notes *notes;  // What else was skipped.
     _Atomic uint64_t *blob_bytes_read;
     struct running_kallsyms *running_kallsyms; // In case it turns out to be of this kernel.
-    struct arena storage; // The strings of the facts.
+    struct arena storage;                      // The strings of the facts.
     VECTOR(int) descriptors;
 };
 
