@@ -322,12 +322,10 @@ static bool gains_by_heads(struct perf_data *file, struct file_part records) {
            perf_data_prepare_heads(file);
 }
 
-struct error *perf_data_index(struct perf_data *file, struct file_part records, bool unpacked) {
+// `heads` may be NULL.
+static struct error *index_once(struct perf_data *file, struct file_part records, bool unpacked,
+                                struct spool *heads) {
     const struct workers *workers = file->workers;
-    CLEANUP(spool_deinit) struct spool heads = {.fd = -1};
-    // Without a temporary folder, the file is merely read twice.
-    if (gains_by_heads(file, records))
-        error_destroy(spool_init(&heads, file->trace));
     size_t slots = 4 * (size_t)workers->count;
     AUTO_FREE struct window *windows = allocate_zeroed(workers->count, sizeof *windows);
     AUTO_FREE struct segment *segments = allocate_zeroed(slots, sizeof *segments);
@@ -338,7 +336,7 @@ struct error *perf_data_index(struct perf_data *file, struct file_part records, 
                               .to = records.offset + records.size,
                               .next = records.offset,
                               .damage_offset = UINT64_MAX,
-                              .heads = heads.fd < 0 ? NULL : &heads,
+                              .heads = heads,
                               .windows = windows,
                               .segments = segments,
                               .slots = slots};
@@ -353,6 +351,34 @@ struct error *perf_data_index(struct perf_data *file, struct file_part records, 
         buffer_deinit(&segments[i].heads);
         vector_deinit(&segments[i].tool_records);
     }
-    report_end(&indexer, unpacked);
-    return error ? error : spool_flush(&heads);
+    if (!error && heads)
+        error = spool_flush(heads);
+    if (!error)
+        report_end(&indexer, unpacked);
+    return error;
+}
+
+// If this fails, as in a full temporary folder, it takes back all that it found.
+static bool index_heads(struct perf_data *file, struct file_part records, bool unpacked) {
+    struct trace *trace = file->trace;
+    const struct perf_data before = *file;
+    size_t chunks = trace->chunks.count, sideband_size = trace->sideband.size;
+    CLEANUP(spool_deinit) struct spool heads;
+    struct error *error = spool_init(&heads, trace);
+    if (!error && !(error = index_once(file, records, unpacked, &heads)))
+        return true;
+    error_destroy(error);
+    trace->chunks.count = chunks;
+    trace->sideband.size = sideband_size;
+    file->tool_records.count = before.tool_records.count;
+    file->compressed.count = before.compressed.count;
+    file->held_size = before.held_size;
+    spool_discard(&heads);
+    return false;
+}
+
+struct error *perf_data_index(struct perf_data *file, struct file_part records, bool unpacked) {
+    if (gains_by_heads(file, records) && index_heads(file, records, unpacked))
+        return NULL;
+    return index_once(file, records, unpacked, NULL);
 }

@@ -56,6 +56,11 @@ struct error *spool_flush(struct spool *spool) {
     return write_at(spool->fd, bytes, spool->size - bytes.size);
 }
 
+void spool_discard(const struct spool *spool) {
+    while (spool->fd >= 0 && ftruncate(spool->fd, 0) < 0 && errno == EINTR) {
+    }
+}
+
 // Writes end on multiples of the step, since unaligned ones get small pages.
 struct error *spool_append(struct spool *spool, struct span bytes) {
     struct cursor rest = cursor_over(bytes);

@@ -15,6 +15,8 @@ void spool_deinit(struct spool *spool);
 MUST_CHECK struct error *spool_append(struct spool *spool, struct span bytes);
 // After this all that was appended can be read.
 MUST_CHECK struct error *spool_flush(struct spool *spool);
+// Gives its disk space back. Nothing more may be appended.
+void spool_discard(const struct spool *spool);
 
 // An input that cannot be read twice, and the bytes that were read to tell its format.
 struct pipe_input {

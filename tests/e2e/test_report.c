@@ -243,6 +243,7 @@ static void bad_input_gets_one_line_and_its_status(void **state) {
     expect_refusal("info --format folded", 2, "has no folded format");
     expect_refusal("-o trace.cgz", 2, "would overwrite the trace");
     expect_refusal("-o /dev/full", 1, "No space left");
+    assert_contains(run("ulimit -f 1; cganalyze --format html -o page.html").err, "too large");
     assert_string_equal(run_ok("cat kept"), "old\n");
 }
 

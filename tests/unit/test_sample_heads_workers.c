@@ -1,5 +1,7 @@
 // A perf.data that is opened for the heads of its samples has all that it has when opened whole.
+#include <signal.h>
 #include <stdio.h>
+#include <sys/resource.h>
 #include <zstd.h>
 
 #include "formats/perf_data.h"
@@ -139,6 +141,29 @@ static void a_file_is_read_once(void **state) {
     assert_int_equal(ratio, 1);
 }
 
+static void a_file_needs_no_room_for_its_heads(void **state) {
+    AUTO_EMITTER records = {0};
+    AUTO_EMITTER file = {0};
+    emit_copies(&records, 1);
+    emit_file(&file, buffer_span(&records.out));
+    save_bytes("perf.data", buffer_span(&file.out));
+    AUTO_TRACE whole = trace_of_path("perf.data");
+
+    struct rlimit usual;
+    assert_int_equal(getrlimit(RLIMIT_FSIZE, &usual), 0);
+    signal(SIGXFSZ, SIG_IGN);
+    assert_int_equal(setrlimit(RLIMIT_FSIZE, &(struct rlimit){KIB, usual.rlim_max}), 0);
+    struct trace *opened;
+    struct error *error = trace_open("perf.data", SAMPLE_HEADS, &(struct workers){3}, &opened);
+    assert_int_equal(setrlimit(RLIMIT_FSIZE, &usual), 0);
+    assert_ok(error);
+
+    AUTO_TRACE heads = opened;
+    struct digest expected = digest_of(whole), actual = digest_of(heads);
+    assert_int_equal(actual.samples, SAMPLES);
+    assert_memory_equal(&actual, &expected, sizeof actual);
+}
+
 static void compressed_records_lose_their_tails(void **state) {
     AUTO_EMITTER records = {0};
     AUTO_EMITTER pieces = {0};
@@ -193,6 +218,7 @@ static void all_is_kept_after_a_surprise(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_file_is_read_once),
+        cmocka_unit_test(a_file_needs_no_room_for_its_heads),
         cmocka_unit_test(compressed_records_lose_their_tails),
         cmocka_unit_test(a_pipe_may_come_in_any_pieces),
         cmocka_unit_test(all_is_kept_after_a_surprise),
