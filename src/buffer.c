@@ -3,7 +3,7 @@
 #include <endian.h>
 #include <stdio.h>
 
-#define NINE_DIGITS 100000000
+#define LEAST_OF_NINE_DIGITS 100000000
 
 void buffer_deinit(struct buffer *buffer) {
     free(buffer->bytes);
@@ -15,7 +15,6 @@ void buffer_repeat(struct buffer *buffer, char character, size_t count) {
     buffer->size += count;
 }
 
-// In place and two digits at a time: some formats are mostly numbers.
 // The eight digits of a number, one in each byte, and the first in the lowest. It is halved three
 // times, all parts at once: a multiplication and a shift divide each by 100, and then by 10.
 static inline uint64_t spread_digits(uint32_t number) {
@@ -32,10 +31,11 @@ static inline uint8_t *put_digits(uint8_t *at, uint64_t digits, unsigned skipped
     return at + sizeof text - skipped;
 }
 
+// Eight digits at a time: some formats are mostly numbers.
 uint8_t *put_decimal(uint8_t *at, uint64_t number) {
-    if (number >= NINE_DIGITS)
-        return put_digits(put_decimal(at, number / NINE_DIGITS),
-                          spread_digits((uint32_t)(number % NINE_DIGITS)), 0);
+    if (number >= LEAST_OF_NINE_DIGITS)
+        return put_digits(put_decimal(at, number / LEAST_OF_NINE_DIGITS),
+                          spread_digits((uint32_t)(number % LEAST_OF_NINE_DIGITS)), 0);
     uint64_t digits = spread_digits((uint32_t)number);
     return put_digits(at, digits, (unsigned)__builtin_ctzll(digits | UINT64_C(1) << 56) / 8);
 }
