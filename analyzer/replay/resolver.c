@@ -258,10 +258,8 @@ static void push_inline_run(struct resolver *resolver, const struct place *place
 }
 
 // A return address points past its call, which may be past the end of the calling function.
-static void add_address(struct resolver *resolver,
-                                                              const struct raw_stack *stack,
-                                                              uint64_t address, uint64_t context,
-                                                              bool is_return_address) {
+static void add_address(struct resolver *resolver, const struct raw_stack *stack, uint64_t address,
+                        uint64_t context, bool is_return_address) {
     uint64_t inside = address - is_return_address;
     bool in_kernel = context == PERF_CONTEXT_KERNEL;
     const struct place *place = in_kernel ? find_kernel_place(resolver, stack, inside)
