@@ -21,6 +21,9 @@ struct arena *test_arena(void) {
 }
 
 void enter_scratch_folder(void) {
+    // If there is no standard input, the file for a command's output would get its number.
+    if (fcntl(STDIN_FILENO, F_GETFD) < 0)
+        open("/dev/null", O_RDONLY);
     // Others may enter, for the tests that run as an ordinary user.
     if (!mkdtemp(scratch_folder) || chmod(scratch_folder, 0755) || chdir(scratch_folder)) {
         perror(scratch_folder);
