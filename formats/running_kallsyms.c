@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include "formats/running_kernel.h"
 #include "src/file.h"
 
 #define READ_STEP (256 * KIB)
@@ -11,7 +12,7 @@
 static void *read_text(void *argument) {
     struct running_kallsyms *kallsyms = argument;
     struct buffer *text = &kallsyms->text;
-    AUTO_CLOSE int fd = open("/proc/kallsyms", O_RDONLY | O_CLOEXEC);
+    AUTO_CLOSE int fd = open(KALLSYMS_PATH, O_RDONLY | O_CLOEXEC);
     while (!kallsyms->abandoned) {
         ssize_t got = TEMP_FAILURE_RETRY(read(fd, buffer_room(text, READ_STEP), READ_STEP));
         if (!got)

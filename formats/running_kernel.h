@@ -3,6 +3,8 @@
 
 #include "formats/sideband.h"
 
+#define KALLSYMS_PATH "/proc/kallsyms"
+
 // Has size 0 if it cannot be read.
 struct build_id running_kernel_build_id(void);
 // The vdso of this process; empty if it has none.

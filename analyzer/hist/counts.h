@@ -17,7 +17,7 @@ struct entry_sums {
 };
 
 // What one worker has for an entry, and has not yet added to its sums.
-struct tally {
+struct entry_tally {
     struct amount self;
     uint64_t children;
     uint32_t last_stack; // So that a recursive stack counts once.
@@ -51,7 +51,7 @@ struct worker_counts {
     struct flaw_counter flaws;
 
     // These are emptied when they grow large, so that many workers take no more memory than few.
-    VECTOR(struct tally) tallies;
+    VECTOR(struct entry_tally) tallies;
     struct map tally_by_entry;           // Its index, plus one.
     struct map tally_by_group_and_frame; // The same.
     uint32_t stacks;

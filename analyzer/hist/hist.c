@@ -115,15 +115,15 @@ static uint32_t find_tally(const struct hist *hist, struct worker_counts *counts
                              memory_order_relaxed);
     uint64_t found = map_get(&counts->tally_by_entry, entry);
     if (!found) {
-        vector_push(&counts->tallies, (struct tally){.entry = entry});
+        vector_push(&counts->tallies, (struct entry_tally){.entry = entry});
         map_set(&counts->tally_by_entry, entry, found = counts->tallies.count);
     }
     return (uint32_t)(found - 1);
 }
 
 // NULL if the frame makes no row. The result is valid until the next call.
-static inline struct tally *tally_of(const struct hist *hist, struct worker_counts *counts,
-                                     frame_id frame) {
+static inline struct entry_tally *tally_of(const struct hist *hist, struct worker_counts *counts,
+                                           frame_id frame) {
     uint64_t key = pair_key(counts->last_group, frame);
     uint64_t found = map_get(&counts->tally_by_group_and_frame, key);
     if (!found) {
@@ -156,7 +156,7 @@ static bool add_to_callers(const struct hist *hist, struct worker_counts *counts
     bool any = false;
     for (size_t i = 1; i < stack->depth; i++) {
         size_t position = hist->options.paths_from_root ? stack->depth - i : i;
-        struct tally *tally = tally_of(hist, counts, stack->frames[position]);
+        struct entry_tally *tally = tally_of(hist, counts, stack->frames[position]);
         if (!tally || tally->last_stack == counts->stacks)
             continue;
         tally->last_stack = counts->stacks;
@@ -172,7 +172,7 @@ static bool add_to_callers(const struct hist *hist, struct worker_counts *counts
 // False if none of its frames makes a row.
 static bool add_to_entries(const struct hist *hist, struct worker_counts *counts,
                            const struct weighted_stack *stack) {
-    struct tally *tally = tally_of(hist, counts, stack->frames[0]);
+    struct entry_tally *tally = tally_of(hist, counts, stack->frames[0]);
     bool has_own = tally;
     if (!has_own && !hist->options.children)
         return false;

@@ -4,7 +4,6 @@
 #include <unistd.h>
 
 #include "formats/elf_image.h"
-#include "formats/running_kernel.h"
 #include "recorder/capture/proc.h"
 
 #define PART_SIZE (512 * KIB)
