@@ -42,7 +42,8 @@ static struct error *open_one(struct descriptors *descriptors, struct event *eve
     int fd = open_event(&attr, subject.id, cpu, leader,
                         event->flags & EVENT_CGROUP ? PERF_FLAG_PID_CGROUP : 0);
     if (fd < 0) {
-        int code = errno;
+        // Newer kernels say ENODEV of a leader whose task has exited.
+        int code = errno == ENODEV && leader >= 0 ? ESRCH : errno;
         struct error *error = explain_refusal(&plan->abilities, event->name, &attr);
         error->code = code;
         return error;
