@@ -237,6 +237,7 @@ struct error *perf_data_read(struct trace *trace, int fd, const char *folder,
 struct error *perf_data_read_pipe(struct trace *trace, struct pipe_input input,
                                   const struct workers *workers) {
     CLEANUP(perf_data_deinit) struct perf_data file = {.trace = trace, .workers = workers};
+    running_kallsyms_read_ahead(trace->running_kallsyms);
     CLEANUP(sieve_deinit) struct sieve sieve;
     RETURN_IF_ERROR(sieve_init(&sieve, &file, AT_FILE_HEADER));
     RETURN_IF_ERROR(read_pipe(input, sieve_take, &sieve, &trace->file_size));

@@ -9,8 +9,6 @@ struct error *sieve_init(struct sieve *sieve, struct perf_data *file, enum sieve
     bool cuts =
         place == AT_RECORDS ? perf_data_prepare_heads(file) : file->trace->detail == SAMPLE_HEADS;
     *sieve = (struct sieve){file, .place = place, .passing = cuts ? 0 : ALL};
-    // A stream seldom has the build id that finds its kernel in perf's cache, and leaves CPUs idle.
-    running_kallsyms_read_ahead(file->trace->running_kallsyms);
     return spool_init(&sieve->spool, file->trace);
 }
 

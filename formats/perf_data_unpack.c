@@ -128,6 +128,7 @@ static struct error *unpack_streams(struct perf_data *file, struct unpacker *unp
 static struct error *find_streams(struct perf_data *file, struct unpacker *unpacker) {
     vector_for_each (record, &file->compressed) {
         if (record == file->compressed.items || record->bytes.fd != record[-1].bytes.fd) {
+            running_kallsyms_read_ahead(file->trace->running_kallsyms);
             struct stream stream = {.next = record};
             RETURN_IF_ERROR(sieve_init(&stream.sieve, file, AT_RECORDS));
             vector_push(&unpacker->streams, stream);

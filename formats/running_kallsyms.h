@@ -15,6 +15,8 @@ struct running_kallsyms {
 };
 
 void running_kallsyms_deinit(struct running_kallsyms *kallsyms);
+// For a piped or compressed perf.data. That seldom has the build id that finds its kernel in perf's
+// cache, and reading it leaves CPUs idle.
 void running_kallsyms_read_ahead(struct running_kallsyms *kallsyms);
 // Hands the text over. It is empty if it cannot be read, or was abandoned.
 struct buffer running_kallsyms_take(struct running_kallsyms *kallsyms);
