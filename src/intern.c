@@ -84,7 +84,7 @@ static void publish(struct interner *interner, struct item *item) {
 
 static void grow(struct shard *shard) {
     size_t capacity = max_u64(16, shard->capacity * 2);
-    struct slot *slots = allocate_zeroed(capacity, sizeof *slots);
+    struct slot *slots = allocate_table(capacity, sizeof *slots);
     for (size_t i = 0; i < shard->capacity; i++) {
         if (!shard->slots[i].item)
             continue;

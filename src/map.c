@@ -16,7 +16,7 @@ struct map_slot *map_next(const struct map *map, const struct map_slot *previous
 
 static void grow(struct map *map) {
     struct map grown = {.capacity = max_u64(16, map->capacity * 2), .count = map->count};
-    grown.slots = allocate_zeroed(grown.capacity, sizeof *grown.slots);
+    grown.slots = allocate_table(grown.capacity, sizeof *grown.slots);
     map_for_each (slot, map)
         *map_probe(&grown, slot->key) = *slot;
     free(map->slots);

@@ -23,12 +23,21 @@ void *reallocate(void *old, size_t count, size_t size) {
     return must_have(reallocarray(old, count ? count : 1, size));
 }
 
+void prefer_huge_pages(void *memory, size_t size) {
+    size_t before = -(uintptr_t)memory % HUGE_PAGE_SIZE;
+    if (size >= before + HUGE_PAGE_SIZE)
+        madvise((char *)memory + before, (size - before) & -HUGE_PAGE_SIZE, MADV_HUGEPAGE);
+}
+
+// calloc would leave fresh pages untouched, and a page that is read first then faults twice.
 void *allocate_table(size_t count, size_t size) {
     size_t bytes = count * size;
-    bytes += -bytes % HUGE_PAGE_SIZE;
-    void *table = must_have(aligned_alloc(HUGE_PAGE_SIZE, bytes));
-    madvise(table, bytes, MADV_HUGEPAGE);
-    return memset(table, 0, bytes);
+    void *table;
+    if (posix_memalign(&table, bytes < HUGE_PAGE_SIZE ? sizeof table : HUGE_PAGE_SIZE, bytes))
+        table = NULL;
+    prefer_huge_pages(must_have(table), bytes);
+    explicit_bzero(table, bytes);
+    return table;
 }
 
 char *string_copy(const char *text) {

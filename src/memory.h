@@ -13,9 +13,10 @@
 NEVER_NULL void *must_have(void *allocation);
 NEVER_NULL void *allocate_zeroed(size_t count, size_t size);
 NEVER_NULL void *reallocate(void *old, size_t count, size_t size);
-// For a large table that is read at random. It is zeroed, and lies on huge pages if the kernel
-// will.
+// For a table that is read at random. It is zeroed, and a large one prefers huge pages.
 NEVER_NULL void *allocate_table(size_t count, size_t size);
+// For memory that is about to be filled. It spares most page faults, if the kernel will.
+void prefer_huge_pages(void *memory, size_t size);
 NEVER_NULL char *string_copy(const char *text);
 NEVER_NULL char *string_format(const char *format, ...) PRINTF_LIKE(1, 2);
 NEVER_NULL char *string_vformat(const char *format, va_list arguments) PRINTF_LIKE(1, 0);

@@ -114,11 +114,13 @@ static uint32_t find_tally(const struct hist *hist, struct worker_counts *counts
                              frame->flags & FRAME_IN_KERNEL ? ENTRY_IN_KERNEL : ENTRY_IN_USER,
                              memory_order_relaxed);
     uint64_t found = map_get(&counts->tally_by_entry, entry);
-    if (!found) {
-        vector_push(&counts->tallies, (struct entry_tally){.entry = entry});
-        map_set(&counts->tally_by_entry, entry, found = counts->tallies.count);
-    }
-    return (uint32_t)(found - 1);
+    if (found)
+        return (uint32_t)(found - 1);
+    vector_push(&counts->tallies, (struct entry_tally){.entry = entry});
+    // Several tallies for one entry add up, but would each count a stack among its children.
+    if (hist->options.children)
+        map_set(&counts->tally_by_entry, entry, counts->tallies.count);
+    return (uint32_t)(counts->tallies.count - 1);
 }
 
 // NULL if the frame makes no row. The result is valid until the next call.

@@ -115,6 +115,7 @@ static void hand_over(struct collector *collector, const struct raw_entry *entry
 
 void collector_flush(struct collector *collector) {
     const struct raw_table *table = &collector->table;
+    AUTO_VECTOR u32_vector put_off = {0};
     const struct raw_entry *ahead = raw_table_next(table, NULL);
     for (size_t i = 0; ahead && i < PREFETCH_DISTANCE; i++)
         ahead = raw_table_next(table, ahead);
@@ -122,9 +123,16 @@ void collector_flush(struct collector *collector) {
         if (ahead && ahead->samples)
             resolver_prefetch(collector->resolver, context_of(collector, ahead)->layout, ahead->ip);
         ahead = ahead ? raw_table_next(table, ahead) : NULL;
-        if (entry->samples)
+        if (!entry->samples)
+            continue;
+        if (resolver_would_wait(collector->resolver, context_of(collector, entry)->layout,
+                                entry->ip))
+            vector_push(&put_off, raw_table_place(table, entry));
+        else
             hand_over(collector, entry);
     }
+    vector_for_each (place, &put_off)
+        hand_over(collector, raw_table_at(table, *place));
     raw_table_clear(&collector->table);
     memset(collector->recent, 0, sizeof collector->recent);
 }

@@ -296,6 +296,13 @@ void resolver_prefetch(struct resolver *resolver, const struct layout *layout, u
     __builtin_prefetch(place_slot(resolver, placement.binary, address - placement.bias));
 }
 
+bool resolver_would_wait(struct resolver *resolver, const struct layout *layout, uint64_t address) {
+    if (address >> 63)
+        return binaries_kernel_is_loading(resolver->replay->binaries);
+    const struct known_range *known = find_range(resolver, layout, address);
+    return known && binary_is_loading(known->range.placement.binary);
+}
+
 static uint64_t context_of_cpumode(uint16_t cpumode) {
     if (cpumode == PERF_RECORD_MISC_KERNEL)
         return PERF_CONTEXT_KERNEL;

@@ -18,6 +18,8 @@ void resolver_destroy(struct resolver *resolver);
 
 // A hint that a stack with this innermost address comes soon.
 void resolver_prefetch(struct resolver *resolver, const struct layout *layout, uint64_t address);
+// Whether to resolve it now would be to wait for another thread, which is loading its names.
+bool resolver_would_wait(struct resolver *resolver, const struct layout *layout, uint64_t address);
 
 // These two results are valid until the next call of either.
 struct frame_list resolve_stack(struct resolver *resolver, const struct raw_stack *stack);

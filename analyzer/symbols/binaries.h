@@ -40,6 +40,7 @@ void binaries_add_kernel_code(struct binaries *binaries, const struct sideband *
 
 // Starts to load the kernel's symbols in the background: they are slow, and nearly always needed.
 void binaries_prefetch_kernel(struct binaries *binaries);
+bool binaries_kernel_is_loading(const struct binaries *binaries);
 // NULL if no kernel code is known at this run-time address.
 struct binary *binaries_find_kernel_code(const struct binaries *binaries, uint64_t address);
 
@@ -55,6 +56,8 @@ const char *binary_path(const struct binary *binary);
 // In hexadecimal; "" if unknown.
 const char *binary_build_id(struct binary *binary);
 bool binary_is_jit(const struct binary *binary);
+// Whether another thread is loading its names just now.
+bool binary_is_loading(struct binary *binary);
 // Why the binary has no names and what would help, for a note; NULL if nothing is amiss.
 const char *binary_missing_reason(struct binary *binary);
 

@@ -77,6 +77,10 @@ static void load_names(struct binary *binary) {
     once_end(&binary->names_loaded);
 }
 
+bool binary_is_loading(struct binary *binary) {
+    return once_is_under_way(&binary->names_loaded);
+}
+
 const char *binary_missing_reason(struct binary *binary) {
     load_names(binary);
     return binary->missing_reason;

@@ -134,6 +134,10 @@ void binaries_prefetch_kernel(struct binaries *binaries) {
     kernel_tables_prefetch(binaries->kernel->tables, binaries->kernel->build_id);
 }
 
+bool binaries_kernel_is_loading(const struct binaries *binaries) {
+    return kernel_tables_are_loading(binaries->kernel->tables);
+}
+
 static int compare_ranges(const void *left, const void *right) {
     const struct range *a = left;
     const struct range *b = right;

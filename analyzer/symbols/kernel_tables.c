@@ -17,6 +17,7 @@ struct kernel_tables {
     const struct binaries *binaries;
     struct table tables[TABLE_COUNT];
     bool prefetching;
+    atomic_bool prefetched;
     pthread_t prefetcher;
     char *prefetched_build_id;
 };
@@ -98,6 +99,7 @@ static void *prefetch(void *argument) {
     for (enum kernel_table which = 0; which < TABLE_COUNT; which++)
         if (kernel_tables_get(tables, which, tables->prefetched_build_id))
             break;
+    tables->prefetched = true;
     return NULL;
 }
 
@@ -106,4 +108,8 @@ void kernel_tables_prefetch(struct kernel_tables *tables, const char *build_id) 
         return;
     tables->prefetched_build_id = string_copy(build_id);
     tables->prefetching = pthread_create(&tables->prefetcher, NULL, prefetch, tables) == 0;
+}
+
+bool kernel_tables_are_loading(const struct kernel_tables *tables) {
+    return tables->prefetching && !tables->prefetched;
 }

@@ -25,3 +25,4 @@ void kernel_tables_prefetch(struct kernel_tables *tables, const char *build_id);
 // NULL if the table is absent, empty or of another kernel. `build_id` may be "".
 const struct kallsyms *kernel_tables_get(struct kernel_tables *tables, enum kernel_table which,
                                          const char *build_id);
+bool kernel_tables_are_loading(const struct kernel_tables *tables);

@@ -23,6 +23,15 @@ static inline bool once_begin(struct once *once) {
     return false;
 }
 
+static inline bool once_is_under_way(struct once *once) {
+    if (atomic_load_explicit(&once->done, memory_order_relaxed))
+        return false;
+    if (pthread_mutex_trylock(&once->lock))
+        return true;
+    pthread_mutex_unlock(&once->lock);
+    return false;
+}
+
 static inline void once_end(struct once *once) {
     once->done = true;
     pthread_mutex_unlock(&once->lock);
