@@ -19,8 +19,13 @@ enum cgz_kind {
     CGZ_BLOB = 5,
     CGZ_FLUSH = 6,
     CGZ_END = 7,
-    CGZ_SPLIT_RECORDS = 8, // See cgz_split.h.
+    CGZ_PLAINLY_SPLIT_RECORDS = 8, // Only ever read.
+    CGZ_SPLIT_RECORDS = 9,         // See cgz_split.h.
 };
+
+static inline bool cgz_kind_is_split(uint16_t kind) {
+    return kind == CGZ_SPLIT_RECORDS || kind == CGZ_PLAINLY_SPLIT_RECORDS;
+}
 
 enum cgz_flag {
     CGZ_REQUIRED = 1 << 0, // A reader that does not know the kind must refuse the file.
@@ -30,7 +35,8 @@ struct cgz_header {
     uint16_t version;
     uint16_t kind;
     uint32_t flags;
-    uint32_t ring; // The CPU of records and sideband; the number of a blob.
+    uint32_t digest; // Of the frames; cgz_write sets it.
+    uint32_t ring;   // The CPU of records and sideband; the number of a blob.
     uint64_t sequence;
     uint64_t first_time;
     uint64_t last_time;
@@ -41,6 +47,7 @@ struct cgz_header {
 // How every header, and so every file, begins.
 extern const uint8_t cgz_signature[12];
 
+uint32_t cgz_digest(struct span frames);
 // False if these CGZ_HEADER_SIZE bytes are no header, or a damaged one.
 MUST_CHECK bool cgz_header_decode(const uint8_t *bytes, struct cgz_header *header);
 
@@ -64,10 +71,8 @@ struct cgz_writer {
 };
 
 void cgz_packer_deinit(struct cgz_packer *packer);
-// The caller has set the kind, flags, ring and times in `chunk->header`.
-MUST_CHECK struct error *cgz_pack(struct cgz_packer *packer, struct span payload,
+// Packs each part into a frame. The caller has set the kind, flags, ring and times in
+// `chunk->header`, and its size to what the parts stand for, if that may be more than they are.
+MUST_CHECK struct error *cgz_pack(struct cgz_packer *packer, const struct span *parts, size_t count,
                                   struct cgz_packed *chunk);
-// Adds one more frame to a chunk that was packed.
-MUST_CHECK struct error *cgz_pack_more(struct cgz_packer *packer, struct span payload,
-                                       struct cgz_packed *chunk);
 MUST_CHECK struct error *cgz_write(struct cgz_writer *writer, struct cgz_packed *chunk);

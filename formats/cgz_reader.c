@@ -88,6 +88,7 @@ static struct error *take_chunk(struct cgz_reader *reader, const struct cgz_head
     case CGZ_EVENTS:
         return read_events(reader, chunk);
     case CGZ_RECORDS:
+    case CGZ_PLAINLY_SPLIT_RECORDS:
     case CGZ_SPLIT_RECORDS:
         vector_push(&reader->trace->chunks, *chunk);
         return NULL;
@@ -125,7 +126,7 @@ static struct error *check_header(const struct cgz_reader *reader,
         return error_create(
             "it has a chunk of a size that the format forbids; the limit is %zu MiB",
             CGZ_MAX_PAYLOAD / MIB);
-    bool has_records = header->kind == CGZ_RECORDS || header->kind == CGZ_SPLIT_RECORDS;
+    bool has_records = header->kind == CGZ_RECORDS || cgz_kind_is_split(header->kind);
     if (has_records && header->ring >= MAX_CPUS && header->ring != CGZ_NO_RING)
         return error_create("it has records of CPU %u, and the limit is %d CPUs", header->ring,
                             MAX_CPUS);
@@ -172,10 +173,10 @@ static struct error *walk_chunks(struct cgz_reader *reader, struct progress *pro
         offset += CGZ_HEADER_SIZE;
         if (header.packed_size > trace->file_size - offset)
             break;
-        struct trace_chunk chunk = {reader->fd,       offset,
-                                    header.size,      header.packed_size,
-                                    header.ring,      .first_time = header.first_time,
-                                    header.last_time, .split = header.kind == CGZ_SPLIT_RECORDS};
+        struct trace_chunk chunk = {
+            reader->fd,         offset,        header.size,
+            header.packed_size, header.ring,   .first_time = header.first_time,
+            header.last_time,   header.digest, header.kind};
         RETURN_IF_ERROR(take_chunk(reader, &header, &chunk));
         offset += header.packed_size;
         progress_advance(progress, CGZ_HEADER_SIZE + header.packed_size);

@@ -6,6 +6,7 @@
 #define COLUMNS 4
 #define STEP_MASK 0xffffff
 #define LAST_TIME_WORD 255
+#define IP_WORD 2
 #define SIZE_OFFSET 6 // In a record's header.
 
 static size_t record_size_at(const uint8_t *record) {
@@ -22,48 +23,87 @@ static size_t padded(size_t size) {
 
 void cgz_split_deinit(struct cgz_split *split) {
     buffer_deinit(&split->records);
-    buffer_deinit(&split->stacks);
+    buffer_deinit(&split->chains);
+    buffer_deinit(&split->copies);
+    copy_encoder_deinit(&split->encoder);
     vector_deinit(&split->steps);
+}
+
+// Says which record, and which field of it, gets something back. `end` is that of the last such.
+static void add_entry(struct buffer *entries, size_t *end, size_t start, size_t field,
+                      size_t amount) {
+    append_le64(entries, (start - *end) | (uint64_t)field << 32 | (uint64_t)amount << 48);
+    *end = start + field + 8;
+}
+
+// A chain's first address, which follows a marker, mostly repeats the IP.
+static void shift_first_address(packed_u64 *chain, size_t count, uint64_t amount) {
+    if (count > 1)
+        chain[1] = htole64(le64toh(chain[1]) + amount);
+}
+
+static uint64_t word_at(const uint8_t *record, size_t word) {
+    return le64toh(((const packed_u64 *)record)[word]);
+}
+
+// Keeps what precedes the size field of `contents`, and a size of 0. Returns the field's offset.
+static size_t keep_before(struct cgz_split *split, const struct record_parts *parts, size_t done,
+                          struct span contents) {
+    size_t field = (size_t)(contents.bytes - parts->whole.bytes) - 8;
+    buffer_append(&split->records, parts->whole.bytes + done, field - done);
+    append_le64(&split->records, 0);
+    return field;
+}
+
+// These two return how much of the record is dealt with.
+
+static size_t take_chain(struct cgz_split *split, const struct record_parts *parts) {
+    struct span chain = parts->chain;
+    size_t start = split->records.size, field = keep_before(split, parts, 0, chain);
+    add_entry(&split->chains, &split->chain_end, start, field, chain.size / 8);
+    packed_u64 *kept = (packed_u64 *)buffer_room(&split->chains, chain.size);
+    buffer_append(&split->chains, chain.bytes, chain.size);
+    shift_first_address(kept, chain.size / 8, -word_at(parts->whole.bytes, IP_WORD));
+    split->chains_size += chain.size;
+    return field + 8 + chain.size;
 }
 
 // The kernel writes the size of the copy's room, the room, and how much of it is filled. A size of
 // 0 stands alone. The rest of the room is whatever the ring held before.
-static void add_without_stack(struct cgz_split *split, struct span record, struct span stack) {
-    size_t start = split->records.size;
-    size_t field = (size_t)(stack.bytes - record.bytes) - 8;
-    size_t after = field + 8 + le64toh(*(const packed_u64 *)(record.bytes + field)) + 8;
-    buffer_append(&split->records, record.bytes, field);
-    append_le64(&split->records, 0);
-    buffer_append(&split->records, record.bytes + after, record.size - after);
-    set_record_size(split->records.bytes + start, split->records.size - start);
-    if (!stack.size)
-        return;
-    append_le32(&split->stacks, (uint32_t)start);
-    append_le16(&split->stacks, (uint16_t)field);
-    append_le16(&split->stacks, (uint16_t)stack.size);
-    buffer_append(&split->stacks, stack.bytes, stack.size);
-    buffer_repeat(&split->stacks, 0, padded(stack.size) - stack.size);
+static size_t take_copy(struct cgz_split *split, const struct record_parts *parts, size_t done) {
+    size_t start = split->records.size + split->chains_size - done;
+    size_t field = keep_before(split, parts, done, parts->copy);
+    if (parts->copy.size) {
+        add_entry(&split->copies, &split->copy_end, start, field, parts->copy.size);
+        copy_encode(&split->encoder, parts->copy, parts->copy_address, &split->copies);
+        split->copies_size += padded(parts->copy.size) + 8;
+    }
+    return field + 8 + word_at(parts->whole.bytes + field, 0) + 8;
 }
 
-void cgz_split_add(struct cgz_split *split, struct span record, size_t time_word,
-                   struct span stack) {
-    size_t start = split->records.size;
-    if (stack.bytes)
-        add_without_stack(split, record, stack);
-    else
-        buffer_append(&split->records, record.bytes, record.size);
-    if (!time_word || time_word > LAST_TIME_WORD) {
+static void take_time(struct cgz_split *split, uint8_t *record, size_t word) {
+    if (!word || word > LAST_TIME_WORD) {
         vector_push(&split->steps, 0);
         return;
     }
-    uint64_t step = le64toh(((const packed_u64 *)record.bytes)[time_word]) - split->time;
+    uint64_t step = word_at(record, word) - split->time;
     split->time += step;
-    ((packed_u64 *)(split->records.bytes + start))[time_word] =
-        htole64(step & ~(uint64_t)STEP_MASK);
-    vector_push(&split->steps, (uint32_t)(step << 8 | time_word));
+    ((packed_u64 *)record)[word] = htole64(step & ~(uint64_t)STEP_MASK);
+    vector_push(&split->steps, (uint32_t)(step << 8 | word));
 }
 
-void cgz_split_finish(struct cgz_split *split) {
+void cgz_split_add(struct cgz_split *split, const struct record_parts *parts) {
+    size_t start = split->records.size;
+    size_t done = parts->chain.size ? take_chain(split, parts) : 0;
+    if (parts->copy.bytes)
+        done = take_copy(split, parts, done);
+    buffer_append(&split->records, parts->whole.bytes + done, parts->whole.size - done);
+    if (done)
+        set_record_size(split->records.bytes + start, split->records.size - start);
+    take_time(split, split->records.bytes + start, parts->time_word);
+}
+
+size_t cgz_split_finish(struct cgz_split *split, struct span frames[SPLIT_FRAMES]) {
     size_t count = split->steps.count;
     const uint32_t *steps = split->steps.items;
     uint8_t *columns = buffer_room(&split->records, COLUMNS * count);
@@ -76,10 +116,18 @@ void cgz_split_finish(struct cgz_split *split) {
     }
     split->records.size += COLUMNS * count;
     append_le32(&split->records, (uint32_t)count);
+    frames[SPLIT_RECORDS] = buffer_span(&split->records);
+    frames[SPLIT_CHAINS] = buffer_span(&split->chains);
+    frames[SPLIT_COPIES] = buffer_span(&split->copies);
+    frames[SPLIT_CODES] = buffer_span(&split->encoder.codes);
+    frames[SPLIT_WORDS] = buffer_span(&split->encoder.words);
+    return split->copies.size ? SPLIT_FRAMES : split->chains.size ? SPLIT_COPIES : SPLIT_CHAINS;
 }
 
 void cgz_split_clear(struct cgz_split *split) {
-    split->records.size = split->stacks.size = split->steps.count = split->time = 0;
+    split->records.size = split->chains.size = split->copies.size = split->steps.count = 0;
+    split->time = split->chains_size = split->copies_size = split->chain_end = split->copy_end = 0;
+    copy_encoder_clear(&split->encoder);
 }
 
 bool cgz_join_times(struct buffer *records) {
@@ -109,31 +157,76 @@ bool cgz_join_times(struct buffer *records) {
     return record == columns;
 }
 
-// A copy's entry is as long as what its record gains, so writing never overtakes reading.
-bool cgz_join_stacks(struct span records, struct buffer *joined) {
-    struct cursor stacks = cursor_over_little_endian(buffer_span(joined));
-    cursor_take(&stacks, records.size);
-    uint8_t *out = joined->bytes;
-    size_t done = 0;
-    while (stacks.left) {
-        uint64_t start = cursor_u32(&stacks);
-        size_t field = cursor_u16(&stacks), filled = cursor_u16(&stacks);
-        struct span stack = cursor_take(&stacks, padded(filled));
-        if (stacks.overrun || !filled || start < done || field < RECORD_HEADER_SIZE ||
-            start + field + 8 > records.size)
-            return false;
-        size_t size = record_size_at(records.bytes + start) + stack.size + 8;
-        if (size > UINT16_MAX)
-            return false;
-        out = mempcpy(out, records.bytes + done, start + field - done);
-        set_record_size(out - field, size);
-        *(packed_u64 *)out = htole64(stack.size);
-        memmove(out + 8, stack.bytes, stack.size);
-        out += 8 + stack.size;
-        *(packed_u64 *)out = htole64(filled);
-        out += 8;
-        done = start + field + 8;
-    }
-    memcpy(out, records.bytes + done, records.size - done);
+// Copies records, and makes room in them for what was taken out.
+struct joiner {
+    struct span records;
+    size_t done;
+    size_t spare; // How much they may still gain.
+    uint8_t *out;
+};
+
+// The records are within the limit.
+static struct joiner joiner_into(struct buffer *joined, struct span records, size_t limit) {
+    joined->size = 0;
+    return (struct joiner){records, 0, limit - records.size, buffer_room(joined, limit)};
+}
+
+// Returns the field's new place, with `gain` bytes of room after it. NULL if there is no such
+// field.
+static inline packed_u64 *widen_field(struct joiner *joiner, uint64_t start, size_t field,
+                                      size_t gain) {
+    if (start < joiner->done || field < RECORD_HEADER_SIZE ||
+        start + field + 8 > joiner->records.size || gain > joiner->spare)
+        return NULL;
+    size_t size = record_size_at(joiner->records.bytes + start) + gain;
+    if (size > UINT16_MAX)
+        return NULL;
+    uint8_t *place =
+        mempcpy(joiner->out, joiner->records.bytes + joiner->done, start + field - joiner->done);
+    set_record_size(place - field, size);
+    joiner->out = place + 8 + gain;
+    joiner->done = start + field + 8;
+    joiner->spare -= gain;
+    return (packed_u64 *)place;
+}
+
+static bool finish_joining(const struct joiner *joiner, struct buffer *joined) {
+    joined->size = (size_t)(joiner->out - joined->bytes);
+    buffer_append(joined, joiner->records.bytes + joiner->done,
+                  joiner->records.size - joiner->done);
     return true;
+}
+
+bool cgz_join_chains(struct span records, struct span chains, size_t limit, struct buffer *joined) {
+    struct joiner joiner = joiner_into(joined, records, limit);
+    for (struct cursor entries = cursor_over_little_endian(chains); entries.left;) {
+        uint64_t start = joiner.done + cursor_u32(&entries);
+        size_t field = cursor_u16(&entries), count = cursor_u16(&entries);
+        struct span chain = cursor_take(&entries, 8 * count);
+        packed_u64 *place = widen_field(&joiner, start, field, chain.size);
+        if (entries.overrun || !place || field / 8 <= IP_WORD)
+            return false;
+        *place = htole64(count);
+        memcpy(place + 1, chain.bytes, chain.size);
+        shift_first_address(place + 1, count, word_at(records.bytes + start, IP_WORD));
+    }
+    return finish_joining(&joiner, joined);
+}
+
+bool cgz_join_copies(struct span records, struct span copies, struct copy_decoder *decoder,
+                     size_t limit, struct buffer *joined) {
+    struct joiner joiner = joiner_into(joined, records, limit);
+    for (struct cursor entries = cursor_over_little_endian(copies); entries.left;) {
+        uint64_t start = (decoder ? joiner.done : 0) + cursor_u32(&entries);
+        uint16_t field = cursor_u16(&entries), filled = cursor_u16(&entries);
+        size_t size = padded(filled);
+        const void *copy =
+            decoder ? copy_decode(decoder, &entries, filled) : cursor_take(&entries, size).bytes;
+        packed_u64 *place = widen_field(&joiner, start, field, size + 8);
+        if (entries.overrun || !filled || !copy || !place)
+            return false;
+        *place = htole64(size);
+        *(packed_u64 *)mempcpy(place + 1, copy, size) = htole64(filled);
+    }
+    return finish_joining(&joiner, joined);
 }

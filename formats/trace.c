@@ -1,15 +1,11 @@
 #include "formats/trace.h"
 
-#include <errno.h>
 #include <inttypes.h>
 #include <stdatomic.h>
 #include <unistd.h>
-#include <zstd.h>
 
 #include "formats/byte_order.h"
-#include "formats/cgz_split.h"
 #include "formats/record.h"
-#include "src/file.h"
 
 #define BLOB_READINGS 4
 
@@ -46,74 +42,13 @@ const struct fact *trace_fact(const struct trace *trace, enum fact_kind kind) {
     return NULL;
 }
 
-void chunk_reader_deinit(struct chunk_reader *reader) {
-    buffer_deinit(&reader->packed);
-    buffer_deinit(&reader->contents);
-    buffer_deinit(&reader->spare);
-    ZSTD_freeDCtx(reader->context);
-    reader->context = NULL;
-}
-
-// These append to `out`, and return what went wrong, or NULL.
-
-static const char *unpack(struct chunk_reader *reader, struct span frames, size_t size,
-                          struct buffer *out) {
-    if (!reader->context)
-        reader->context = must_have(ZSTD_createDCtx());
-    size_t got = ZSTD_decompressDCtx(reader->context, buffer_room(out, size), size, frames.bytes,
-                                     frames.size);
-    if (got != size)
-        return ZSTD_isError(got) ? ZSTD_getErrorName(got) : "it is too short";
-    out->size += size;
-    return NULL;
-}
-
-// `out` is empty at first. If only the stack copies are damaged, it gets the records without them.
-static const char *unpack_split(struct chunk_reader *reader, struct span frames, size_t size,
-                                struct buffer *out) {
-    struct span first = {frames.bytes, ZSTD_findFrameCompressedSize(frames.bytes, frames.size)};
-    uint64_t first_size = ZSTD_getFrameContentSize(frames.bytes, frames.size);
-    if (ZSTD_isError(first.size) || first_size > size)
-        return "its first frame is malformed";
-    const char *fault = unpack(reader, first, first_size, out);
-    if (fault || !cgz_join_times(out)) {
-        out->size = 0;
-        return fault ? fault : "its times are malformed";
-    }
-    struct span second = {first.bytes + first.size, frames.size - first.size};
-    if (reader->skips_stacks || (!second.size && first_size == size))
-        return NULL;
-    struct buffer joined = reader->spare;
-    joined.size = out->size;
-    fault = unpack(reader, second, size - first_size, &joined);
-    if (!fault && !cgz_join_stacks(buffer_span(out), &joined))
-        fault = "its stack copies are malformed";
-    reader->spare = fault ? joined : *out;
-    *out = fault ? *out : joined;
-    return fault;
-}
-
-static const char *load_chunk(const struct trace_chunk *chunk, struct chunk_reader *reader,
-                              struct buffer *out) {
-    size_t size = chunk->packed_size ? chunk->packed_size : chunk->size;
-    uint8_t *bytes = buffer_room(chunk->packed_size ? &reader->packed : out, size);
-    if (!read_fully_at(chunk->fd, bytes, size, chunk->offset))
-        return strerror(errno);
-    if (chunk->packed_size)
-        return (chunk->split ? unpack_split : unpack)(reader, (struct span){bytes, size},
-                                                      chunk->size, out);
-    out->size += size;
-    return NULL;
-}
-
 static bool append_chunk(const struct trace *trace, const struct trace_chunk *chunk,
                          struct chunk_reader *reader, struct buffer *out) {
     size_t before = out->size;
-    const char *fault = load_chunk(chunk, reader, out);
+    const char *fault = chunk_load(reader, chunk, out);
     if (fault)
         notes_add(trace->damage, "%s: the chunk at byte %" PRIu64 " is damaged (%s) and %sleft out",
-                  trace->path, chunk->offset, fault,
-                  out->size > before ? "its stack copies are " : "");
+                  trace->path, chunk->offset, fault, out->size > before ? "its stacks are " : "");
     return !fault;
 }
 
@@ -146,9 +81,9 @@ static size_t first_part_of(const chunk_vector *parts, uint64_t blob) {
 }
 
 // Any number of facts can name one blob, and each has it unpacked anew.
-static bool may_read_blob_part(const struct trace *trace, const struct trace_chunk *part) {
-    uint64_t before = atomic_fetch_add(trace->blob_bytes_read, part->size);
-    if (before + part->size <= BLOB_READINGS * trace_memory_allowance(trace))
+static bool may_read_blob(const struct trace *trace, size_t size) {
+    uint64_t before = atomic_fetch_add(trace->blob_bytes_read, size);
+    if (before + size <= BLOB_READINGS * trace_memory_allowance(trace))
         return true;
     notes_add(trace->damage, "%s: it uses its stored files beyond the limit, so some are left out",
               trace->path);
@@ -158,13 +93,16 @@ static bool may_read_blob_part(const struct trace *trace, const struct trace_chu
 bool trace_read_blob(const struct trace *trace, uint64_t blob, struct buffer *contents) {
     CLEANUP(chunk_reader_deinit) struct chunk_reader reader = {0};
     const chunk_vector *parts = &trace->blob_parts;
-    size_t first = first_part_of(parts, blob);
-    size_t next = first;
-    for (; next < parts->count && parts->items[next].ring == blob; next++)
-        if (!may_read_blob_part(trace, &parts->items[next]) ||
-            !append_chunk(trace, &parts->items[next], &reader, contents))
+    size_t first = first_part_of(parts, blob), end = first, size = 0;
+    for (; end < parts->count && parts->items[end].ring == blob; end++)
+        size += parts->items[end].size;
+    if (end == first || !may_read_blob(trace, size))
+        return false;
+    prefer_huge_pages(buffer_room(contents, size), size);
+    for (size_t i = first; i < end; i++)
+        if (!append_chunk(trace, &parts->items[i], &reader, contents))
             return false;
-    return next > first;
+    return true;
 }
 
 void trace_check_blobs(const struct trace *trace) {

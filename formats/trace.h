@@ -3,6 +3,7 @@
 // out in host byte order, and nothing above this header knows which format they came from.
 #pragma once
 
+#include "formats/chunk.h"
 #include "formats/events.h"
 #include "formats/facts.h"
 #include "formats/running_kallsyms.h"
@@ -10,29 +11,7 @@
 #include "src/notes.h"
 #include "src/workers.h"
 
-// A run of whole records, or a part of a blob, in one of the trace's files.
-struct trace_chunk {
-    int fd;
-    uint64_t offset;
-    uint32_t size;
-    uint32_t packed_size; // Of the zstd frame that holds it; 0 if it is stored as it is.
-    uint32_t ring;        // The CPU of records that name none, or NO_ID. For a blob, its number.
-    uint32_t sideband_before; // How many words of a perf.data's sideband precede it.
-    // No record in it lies outside these times. Both are 0 until trace_find_times, in a perf.data.
-    uint64_t first_time;
-    uint64_t last_time;
-    bool lossless; // trace_find_times has read it, and met no LOST record.
-    bool split;    // It is of the kind that cgz_split.h describes.
-    bool missing;  // It stands in for records that the file lacks, and reads as a damaged one.
-};
-
 typedef VECTOR(struct trace_chunk) chunk_vector;
-
-// How much of each sample the opener will look at.
-enum sample_detail {
-    WHOLE_SAMPLES,
-    SAMPLE_HEADS, // A sample may be cut, as by take_sample_heads. It spares reading and copying.
-};
 
 struct trace {
     char *path;
@@ -43,9 +22,9 @@ struct trace {
     // Sideband records, and LOST records of sideband rings, in the order of the file. A chunk may
     // hold copies of the former, to be skipped, but never of the latter.
     struct buffer sideband;
-    chunk_vector chunks;     // Those of one ring are in the order they were written.
-    chunk_vector blob_parts; // By blob, then in order.
-    enum sample_detail detail;
+    chunk_vector chunks;       // Those of one ring are in the order they were written.
+    chunk_vector blob_parts;   // By blob, then in order.
+    enum sample_detail detail; // The most that any reader may ask for.
     bool times_known;
     bool swapped;            // Its files are in the other byte order.
     uint64_t complete_until; // No ring lacks its records before this time; UINT64_MAX if whole.
@@ -71,16 +50,6 @@ const struct fact *trace_fact(const struct trace *trace, enum fact_kind kind);
 // More bytes than any part of an analysis holds for a real trace of this size.
 uint64_t trace_memory_allowance(const struct trace *trace);
 
-// One thread's space for reading chunks. All zeroes is ready for use.
-struct chunk_reader {
-    struct buffer packed;
-    struct buffer contents;
-    struct buffer spare;
-    struct ZSTD_DCtx_s *context;
-    bool skips_stacks; // Its user reads no stack copies, so they may come out empty.
-};
-
-void chunk_reader_deinit(struct chunk_reader *reader);
 // The result is valid until the reader's next use. A damaged chunk is noted, and reads as empty.
 struct span trace_read_chunk(const struct trace *trace, const struct trace_chunk *chunk,
                              struct chunk_reader *reader);

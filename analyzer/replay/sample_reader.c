@@ -39,7 +39,7 @@ static struct error *check_cpus_known(const struct sample_reader *reader) {
 
 struct error *sample_reader_create(struct replay *replay, unsigned needs,
                                    struct sample_reader **reader) {
-    if (replay->trace->detail == SAMPLE_HEADS && detail_for(needs) != SAMPLE_HEADS)
+    if (detail_for(needs) < replay->trace->detail)
         abort();
     struct sample_reader *made = allocate_zeroed(1, sizeof *made);
     *made = (struct sample_reader){replay, needs};
@@ -119,7 +119,7 @@ void sample_reader_read(struct sample_reader *reader, size_t chunk, unsigned wor
     if (holds_nothing_selected(reader->replay, &trace->chunks.items[chunk]))
         return;
     // A census alone reads everything, so that it finds any damage.
-    state->chunks.skips_stacks = visit && !(reader->needs & NEED_CALLERS);
+    state->chunks.detail = visit ? detail_for(reader->needs) : WHOLE_SAMPLES;
     struct span bytes = trace_read_records(trace, chunk, &state->chunks);
     deferred_chains_enter(&state->deferred, trace, reader->late_chains, bytes);
     struct cursor records = cursor_over(bytes);

@@ -13,7 +13,9 @@ typedef void sample_visitor(void *argument, const struct sample *sample, name_id
 
 // Samples with branches are never cut.
 static inline enum sample_detail detail_for(unsigned needs) {
-    return needs & (NEED_CALLERS | NEED_CGROUP) ? WHOLE_SAMPLES : SAMPLE_HEADS;
+    return needs & NEED_CALLERS  ? WHOLE_SAMPLES
+           : needs & NEED_CGROUP ? WITHOUT_CHAINS
+                                 : SAMPLE_HEADS;
 }
 
 static inline bool needs_sample_tail(unsigned needs, const struct sample *sample) {

@@ -63,7 +63,9 @@ struct decoder *decoder_create(const struct replay *replay, const struct roles *
     for (unsigned i = 0; i < replay->workers->count; i++) {
         decoder->scanners[i].decoder = decoder;
         decoder->scanners[i].worker = i;
-        decoder->scanners[i].chunks.skips_stacks = !observer->identify_stack;
+        decoder->scanners[i].chunks.detail = observer->identify_stack ? WHOLE_SAMPLES
+                                             : finds_throttling       ? WITHOUT_COPIES
+                                                                      : WITHOUT_CHAINS;
         census_init(&decoder->scanners[i].census, replay->trace);
     }
     return decoder;

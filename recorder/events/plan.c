@@ -3,17 +3,7 @@
 #include <unistd.h>
 
 #include "recorder/capture/budget.h"
-
-// The registers that call-frame information can name, in the kernel's numbering.
-#if defined(__x86_64__)
-#define UNWIND_REGISTERS 0xff01ff
-#elif defined(__i386__)
-#define UNWIND_REGISTERS 0x1ff
-#elif defined(__aarch64__)
-#define UNWIND_REGISTERS 0x1ffffffff
-#else
-#define UNWIND_REGISTERS 0
-#endif
+#include "recorder/events/registers.h"
 
 // Descriptors for other things: the rings and the events on CPUs, the output, /proc.
 #define RESERVED_PER_CPU 5

@@ -4,6 +4,7 @@
 
 #include "formats/sample.h"
 #include "recorder/events/plan.h"
+#include "recorder/events/registers.h"
 
 #define LARGEST_RECORD (64 * KIB)
 // The ring was written on another CPU, and each record's place depends on the one before.
@@ -50,15 +51,11 @@ static void sight_task(struct stream *stream, const struct stream_context *conte
                       &(struct sighting){stamp->time, stamp->pid, stamp->tid, in_target});
 }
 
-static size_t gathered_size(const struct stream *stream) {
-    return stream->chunk.records.size + stream->chunk.stacks.size;
-}
-
-static void gather(struct stream *stream, struct span record, size_t time_word, struct span stack) {
+static void gather(struct stream *stream, const struct record_parts *parts) {
     if (stream->header.kind == CGZ_SPLIT_RECORDS)
-        cgz_split_add(&stream->chunk, record, time_word, stack);
+        cgz_split_add(&stream->chunk, parts);
     else
-        buffer_append(&stream->chunk.records, record.bytes, record.size);
+        buffer_append(&stream->chunk.records, parts->whole.bytes, parts->whole.size);
 }
 
 // For a record that is no sample, and has just been gathered.
@@ -80,10 +77,19 @@ static void note_record(struct stream *stream, const struct stream_context *cont
     }
 }
 
-static struct span stack_copy_of(const struct event_table *events, const struct record *record) {
+// The chains of switches and wakeups repeat along with their records, and pack better in them.
+static void find_stack(const struct event_table *events, const struct record *record,
+                       struct record_parts *parts) {
     struct sample sample;
-    bool is_sound = sample_decode_head(events, record, &sample) && sample_decode_tail(&sample);
-    return is_sound ? sample.stack : (struct span){0};
+    if (!sample_decode_head(events, record, &sample) || !sample_decode_tail(&sample))
+        return;
+    if (sample.origin.event->flags & EVENT_PROFILED && sample_head_tells_place(&sample))
+        parts->chain = (struct span){(const uint8_t *)sample.chain.items, 8 * sample.chain.count};
+    parts->copy = sample.stack;
+    // Threads' stacks lie whole powers of two apart, and would otherwise meet on the board.
+    if (sample.registers.count > STACK_POINTER)
+        parts->copy_address =
+            sample.registers.items[STACK_POINTER] + 8 * hash_u64(sample.origin.tid);
 }
 
 static void take_record(struct stream *stream, const struct stream_context *context,
@@ -97,9 +103,11 @@ static void take_record(struct stream *stream, const struct stream_context *cont
         event_by_id_or_first(context->events, words[is_sample ? 1 : last_word]);
     uint64_t sample_fields = is_sample ? event->attr.sample_type : 0;
     size_t time_word = is_sample ? 3 + !!(sample_fields & PERF_SAMPLE_IP) : last_word - 1;
-    gather(stream, bytes, time_word,
-           sample_fields & PERF_SAMPLE_STACK_USER ? stack_copy_of(context->events, record)
-                                                  : (struct span){0});
+    struct record_parts parts = {bytes, time_word};
+    if (sample_fields & PERF_SAMPLE_STACK_USER ||
+        (sample_fields & PERF_SAMPLE_CALLCHAIN && event->flags & EVENT_PROFILED))
+        find_stack(context->events, record, &parts);
+    gather(stream, &parts);
     if (is_sample)
         stream->counts.samples += event->flags & EVENT_PROFILED;
     else
@@ -117,7 +125,7 @@ static size_t take_records(struct stream *stream, const struct stream_context *c
     struct span oldest = ring_peek(&stream->ring, &stream->wrapped);
     struct cursor records = cursor_over(oldest);
     for (struct record record;
-         gathered_size(stream) < context->chunk_size && record_next(&records, &record);) {
+         cgz_split_size(&stream->chunk) < context->chunk_size && record_next(&records, &record);) {
         __builtin_prefetch(records.next + PREFETCH_DISTANCE);
         take_record(stream, context, &record);
     }
@@ -132,10 +140,10 @@ static size_t take_records(struct stream *stream, const struct stream_context *c
 
 static void pass_on(struct stream *stream, const struct stream_context *context) {
     struct cgz_split *chunk = &stream->chunk;
-    if (stream->header.kind == CGZ_SPLIT_RECORDS)
-        cgz_split_finish(chunk);
-    sink_put_with_stacks(context->sink, stream->header, buffer_span(&chunk->records),
-                         buffer_span(&chunk->stacks));
+    struct span frames[SPLIT_FRAMES] = {buffer_span(&chunk->records)};
+    stream->header.size = (uint32_t)cgz_split_size(chunk);
+    size_t count = stream->header.kind == CGZ_SPLIT_RECORDS ? cgz_split_finish(chunk, frames) : 1;
+    sink_put_parts(context->sink, stream->header, frames, count);
     cgz_split_clear(chunk);
     stream->header.first_time = stream->header.last_time = 0;
 }
@@ -148,11 +156,11 @@ bool stream_collect(struct stream *stream, const struct stream_context *context,
             stream->ring.size - unread < min_u64(LARGEST_RECORD, stream->ring.size / 2);
     // No more than it holds now, or a flood on one CPU would starve the others.
     for (size_t done = 0, taken = 1; taken && done < unread; done += taken) {
-        if (gathered_size(stream) >= context->chunk_size)
+        if (cgz_split_size(&stream->chunk) >= context->chunk_size)
             pass_on(stream, context);
         taken = take_records(stream, context);
     }
-    if (gathered_size(stream) >= (flush ? 1 : context->chunk_size))
+    if (cgz_split_size(&stream->chunk) >= (flush ? 1 : context->chunk_size))
         pass_on(stream, context);
     pthread_mutex_unlock(&stream->lock);
     return unread;
@@ -172,7 +180,7 @@ void stream_report_loss(struct stream *stream, uint64_t total, uint64_t time) {
         uint64_t trailer_id;
     } record = {
         {PERF_RECORD_LOST, 0, sizeof record}, 0, total - stream->counts.lost, {NO_ID, NO_ID, time}};
-    gather(stream, (struct span){(const uint8_t *)&record, sizeof record}, 0, (struct span){0});
+    gather(stream, &(struct record_parts){{(const uint8_t *)&record, sizeof record}});
     cover_time(&stream->header, time);
     stream->counts.lost = total;
 }

@@ -133,8 +133,8 @@ static void wait_until_queue_is_within(struct sink *sink, size_t size) {
 }
 
 // Takes the lock, and leaves it taken. The result is NULL after a failure.
-static struct queued *pack(struct sink *sink, struct cgz_header header, struct span payload,
-                           struct span stacks) {
+static struct queued *pack(struct sink *sink, struct cgz_header header, const struct span *parts,
+                           size_t count) {
     pthread_mutex_lock(&sink->lock);
     struct cgz_packer packer = {0};
     if (sink->idle_packers.count)
@@ -144,10 +144,7 @@ static struct queued *pack(struct sink *sink, struct cgz_header header, struct s
     struct queued *queued = allocate_zeroed(1, sizeof *queued);
     queued->chunk.header = header;
     packer.level = header.kind == CGZ_BLOB ? BULK_LEVEL : RECORDS_LEVEL;
-    struct error *error = cgz_pack(&packer, payload, &queued->chunk);
-    packer.level = BULK_LEVEL;
-    if (!error && stacks.size)
-        error = cgz_pack_more(&packer, stacks, &queued->chunk);
+    struct error *error = cgz_pack(&packer, parts, count, &queued->chunk);
     struct buffer *bytes = &queued->chunk.bytes;
 
     pthread_mutex_lock(&sink->lock);
@@ -172,7 +169,7 @@ struct error *sink_begin(struct sink *sink, const struct event_table *events) {
     CLEANUP(buffer_deinit) struct buffer table = {0};
     event_table_encode(events, &table);
     struct cgz_header header = {.kind = CGZ_EVENTS, .flags = CGZ_REQUIRED, .ring = CGZ_NO_RING};
-    struct queued *queued = pack(sink, header, buffer_span(&table), (struct span){0});
+    struct queued *queued = pack(sink, header, &(struct span){table.bytes, table.size}, 1);
     if (queued)
         STAILQ_INSERT_HEAD(&sink->queue, queued, link);
     struct error *error = thread_start("cgrec-write", write_queue, sink, &sink->thread);
@@ -181,11 +178,11 @@ struct error *sink_begin(struct sink *sink, const struct event_table *events) {
     return error;
 }
 
-void sink_put_with_stacks(struct sink *sink, struct cgz_header header, struct span payload,
-                          struct span stacks) {
+void sink_put_parts(struct sink *sink, struct cgz_header header, const struct span *parts,
+                    size_t count) {
     if (sink->failed)
         return;
-    struct queued *queued = pack(sink, header, payload, stacks);
+    struct queued *queued = pack(sink, header, parts, count);
     if (queued)
         STAILQ_INSERT_TAIL(&sink->queue, queued, link);
     sink->ended |= header.kind == CGZ_END;
@@ -193,7 +190,7 @@ void sink_put_with_stacks(struct sink *sink, struct cgz_header header, struct sp
 }
 
 void sink_put(struct sink *sink, struct cgz_header header, struct span payload) {
-    sink_put_with_stacks(sink, header, payload, (struct span){0});
+    sink_put_parts(sink, header, &payload, 1);
 }
 
 uint32_t sink_new_blob(struct sink *sink) {

@@ -15,9 +15,9 @@ void sink_destroy(struct sink *sink);
 // Nothing is written before this, which puts the events ahead of whatever is queued.
 MUST_CHECK struct error *sink_begin(struct sink *sink, const struct event_table *events);
 void sink_put(struct sink *sink, struct cgz_header header, struct span payload);
-// `stacks`, unless it is empty, is the chunk's second frame.
-void sink_put_with_stacks(struct sink *sink, struct cgz_header header, struct span payload,
-                          struct span stacks);
+// A chunk of several frames, as for cgz_pack.
+void sink_put_parts(struct sink *sink, struct cgz_header header, const struct span *parts,
+                    size_t count);
 // A number for the parts of a new blob.
 uint32_t sink_new_blob(struct sink *sink);
 void sink_put_blob(struct sink *sink, uint32_t blob, struct span contents);

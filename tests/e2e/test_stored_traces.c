@@ -4,7 +4,7 @@
 static void each_gives_what_it_always_gave(void **state) {
     assert_string_equal(run_ok("cd " SOURCE_DIR "/testdata && for trace in *.cgz; do "
                                "./results $trace | diff ${trace%%.cgz}.txt - && echo $trace; done"),
-                        "host.cgz\nsplit.cgz\nwaiter.cgz\nwaiter.kind8.cgz\n");
+                        "host.cgz\nsplit.cgz\nwaiter.cgz\nwaiter.kind8.cgz\nwaiter.kind9.cgz\n");
 }
 
 static void the_stored_split_is_three_to_one(void **state) {

@@ -5,9 +5,12 @@
 #include <zstd.h>
 
 #include "formats/cgz_split.h"
+#include "formats/events.h"
 #include "formats/facts.h"
 #include "formats/little_endian.h"
 #include "src/file.h"
+
+#define SPLIT_CHUNK_SIZE (64 * KIB)
 
 void list_chunk(struct buffer *list, struct cgz_header header, struct span payload) {
     buffer_append(
@@ -18,6 +21,15 @@ void list_chunk(struct buffer *list, struct cgz_header header, struct span paylo
     append_le64(list, header.last_time);
     append_le32(list, (uint32_t)payload.size);
     buffer_append(list, payload.bytes, payload.size);
+}
+
+static size_t take_frames(struct cursor *payload, struct span frames[SPLIT_FRAMES]) {
+    size_t count = 0;
+    do {
+        size_t size = cursor_u16(payload);
+        frames[count++] = cursor_take(payload, min_u64(size, payload->left));
+    } while (payload->left && count < SPLIT_FRAMES);
+    return count;
 }
 
 void pack_chunks(struct span list, struct buffer *file) {
@@ -35,10 +47,11 @@ void pack_chunks(struct span list, struct buffer *file) {
         uint32_t size = cursor_u32(&cursor);
         struct cursor payload =
             cursor_over_little_endian(cursor_take(&cursor, min_u64(size, cursor.left)));
-        size_t first_size = chunk.header.kind == CGZ_SPLIT_RECORDS ? cursor_u16(&payload) : size;
-        if (cgz_pack(&packer, cursor_take(&payload, min_u64(first_size, payload.left)), &chunk) ||
-            (payload.left && cgz_pack_more(&packer, cursor_take(&payload, payload.left), &chunk)) ||
-            cgz_write(&writer, &chunk))
+        struct span frames[SPLIT_FRAMES] = {{payload.next, payload.left}};
+        bool is_split = cgz_kind_is_split(chunk.header.kind);
+        chunk.header.size = is_split ? SPLIT_CHUNK_SIZE : 0;
+        size_t count = is_split ? take_frames(&payload, frames) : 1;
+        if (cgz_pack(&packer, frames, count, &chunk) || cgz_write(&writer, &chunk))
             abort();
     }
     buffer_deinit(&chunk.bytes);
@@ -118,14 +131,18 @@ void example_split_cgz(struct buffer *list) {
     for (size_t i = 0; i < SPLIT_EXAMPLE_SAMPLES; i++) {
         emit_sample(&emitter, &form, i);
         struct span record = buffer_span(&emitter.out);
-        struct span stack = {memmem(record.bytes, record.size, "a stack", 7), 8};
-        cgz_split_add(&split, record, 4, stack);
+        struct span chain = {memmem(record.bytes, record.size, &(uint64_t){PERF_CONTEXT_USER}, 8),
+                             24};
+        struct span copy = {memmem(record.bytes, record.size, "a stack", 7), 8};
+        cgz_split_add(&split, &(struct record_parts){record, 4, chain, copy, 8 * (i / 2)});
         emitter.out.size = 0;
     }
-    cgz_split_finish(&split);
-    append_le16(&emitter.out, (uint16_t)split.records.size);
-    buffer_append(&emitter.out, split.records.bytes, split.records.size);
-    buffer_append(&emitter.out, split.stacks.bytes, split.stacks.size);
+    struct span frames[SPLIT_FRAMES];
+    size_t count = cgz_split_finish(&split, frames);
+    for (size_t i = 0; i < count; i++) {
+        append_le16(&emitter.out, (uint16_t)frames[i].size);
+        buffer_append(&emitter.out, frames[i].bytes, frames[i].size);
+    }
     list_emitted(list, CGZ_SPLIT_RECORDS, 3, &emitter);
     list_emitted(list, CGZ_END, CGZ_NO_RING, &emitter);
     buffer_deinit(&emitter.out);

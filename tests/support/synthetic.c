@@ -27,7 +27,7 @@ struct synthetic {
 
 static void write_payload(struct synthetic *trace, struct cgz_header header, struct span payload) {
     struct cgz_packed chunk = {header};
-    assert_ok(cgz_pack(&trace->packer, payload, &chunk));
+    assert_ok(cgz_pack(&trace->packer, &payload, 1, &chunk));
     assert_ok(cgz_write(&trace->writer, &chunk));
     buffer_deinit(&chunk.bytes);
 }

@@ -1,0 +1,141 @@
+#include "formats/chunk.h"
+
+#include <errno.h>
+#include <zstd.h>
+
+#include "formats/cgz.h"
+#include "formats/cgz_split.h"
+#include "src/file.h"
+
+// Of a zstd frame, by RFC 8878.
+#define DESCRIPTOR_OFFSET 4
+#define HAS_CHECKSUM 0x04
+#define CHECKSUM_SIZE 4
+
+// The frames of a chunk that are still to be unpacked.
+struct frames {
+    struct ZSTD_DCtx_s *context;
+    uint8_t *next;
+    size_t left;
+    size_t room;    // For their contents.
+    bool are_whole; // The digest says so.
+};
+
+void chunk_reader_deinit(struct chunk_reader *reader) {
+    buffer_deinit(&reader->contents);
+    buffer_deinit(&reader->packed);
+    buffer_deinit(&reader->parts);
+    buffer_deinit(&reader->joined);
+    buffer_deinit(&reader->board);
+    ZSTD_freeDCtx(reader->context);
+    reader->context = NULL;
+}
+
+// zstd's checksum covers the far larger contents, and takes a fifth of its time. Returns the new
+// size.
+static size_t drop_checksum(uint8_t *frame, size_t size) {
+    if (!(frame[DESCRIPTOR_OFFSET] & HAS_CHECKSUM))
+        return size;
+    frame[DESCRIPTOR_OFFSET] &= (uint8_t)~HAS_CHECKSUM;
+    return size - CHECKSUM_SIZE;
+}
+
+// The functions below return what went wrong, or NULL.
+
+static const char *unpack_frame(struct frames *frames, size_t size, struct buffer *out) {
+    uint8_t *frame = frames->next;
+    size_t packed_size = ZSTD_findFrameCompressedSize(frame, frames->left);
+    if (ZSTD_isError(packed_size))
+        return ZSTD_getErrorName(packed_size);
+    if (size > frames->room)
+        return "a frame is too long";
+    frames->next += packed_size;
+    frames->left -= packed_size;
+    frames->room -= size;
+    if (frames->are_whole)
+        packed_size = drop_checksum(frame, packed_size);
+    size_t got =
+        ZSTD_decompressDCtx(frames->context, buffer_room(out, size), size, frame, packed_size);
+    if (got != size)
+        return ZSTD_isError(got) ? ZSTD_getErrorName(got) : "it is too short";
+    out->size += size;
+    return NULL;
+}
+
+static const char *unpack_part(struct frames *frames, struct buffer *out) {
+    return unpack_frame(frames, ZSTD_getFrameContentSize(frames->next, frames->left), out);
+}
+
+static void swap_buffers(struct buffer *a, struct buffer *b) {
+    struct buffer first = *a;
+    *a = *b;
+    *b = first;
+}
+
+static const char *restore_chains(struct chunk_reader *reader, const struct trace_chunk *chunk,
+                                  struct frames *frames, struct buffer *records) {
+    reader->parts.size = 0;
+    const char *fault = unpack_part(frames, &reader->parts);
+    if (fault || !reader->parts.size)
+        return fault;
+    if (!cgz_join_chains(buffer_span(records), buffer_span(&reader->parts), chunk->size,
+                         &reader->joined))
+        return "its call chains are malformed";
+    swap_buffers(records, &reader->joined);
+    return NULL;
+}
+
+static const char *restore_copies(struct chunk_reader *reader, const struct trace_chunk *chunk,
+                                  struct frames *frames, struct buffer *records) {
+    struct buffer *parts = &reader->parts;
+    bool are_coded = chunk->kind == CGZ_SPLIT_RECORDS;
+    size_t ends[SPLIT_FRAMES - SPLIT_COPIES] = {0};
+    parts->size = 0;
+    for (size_t i = 0; i < (are_coded ? ARRAY_SIZE(ends) : 1); i++) {
+        const char *fault = unpack_part(frames, parts);
+        if (fault)
+            return fault;
+        ends[i] = parts->size;
+    }
+    struct copy_decoder decoder;
+    if (are_coded)
+        copy_decoder_init(&decoder, (struct span){parts->bytes + ends[0], ends[1] - ends[0]},
+                          (struct span){parts->bytes + ends[1], ends[2] - ends[1]}, &reader->board);
+    if (!cgz_join_copies(buffer_span(records), (struct span){parts->bytes, ends[0]},
+                         are_coded ? &decoder : NULL, chunk->size, &reader->joined))
+        return "its stack copies are malformed";
+    swap_buffers(records, &reader->joined);
+    return NULL;
+}
+
+static const char *unpack_split(struct chunk_reader *reader, const struct trace_chunk *chunk,
+                                struct frames *frames, struct buffer *out) {
+    const char *fault = unpack_part(frames, out);
+    if (fault || !cgz_join_times(out)) {
+        out->size = 0;
+        return fault ? fault : "its times are malformed";
+    }
+    if (frames->left && chunk->kind == CGZ_SPLIT_RECORDS && reader->detail < WITHOUT_CHAINS)
+        fault = restore_chains(reader, chunk, frames, out);
+    if (!fault && frames->left && reader->detail < WITHOUT_COPIES)
+        fault = restore_copies(reader, chunk, frames, out);
+    return fault;
+}
+
+const char *chunk_load(struct chunk_reader *reader, const struct trace_chunk *chunk,
+                       struct buffer *out) {
+    size_t size = chunk->packed_size ? chunk->packed_size : chunk->size;
+    uint8_t *bytes = buffer_room(chunk->packed_size ? &reader->packed : out, size);
+    if (!read_fully_at(chunk->fd, bytes, size, chunk->offset))
+        return strerror(errno);
+    if (!chunk->packed_size) {
+        out->size += size;
+        return NULL;
+    }
+    if (!reader->context)
+        reader->context = must_have(ZSTD_createDCtx());
+    struct frames frames = {reader->context, bytes, size, chunk->size,
+                            cgz_digest((struct span){bytes, size}) == chunk->digest};
+    return cgz_kind_is_split(chunk->kind) ? unpack_split(reader, chunk, &frames, out)
+                                          : unpack_frame(&frames, chunk->size, out);
+}
