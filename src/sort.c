@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "src/memory.h"
+#include "src/vector.h"
 
 #define DIGIT_BITS 8
 #define DIGIT_VALUES (1u << DIGIT_BITS)
@@ -55,4 +55,39 @@ void sort_keyed(struct keyed *items, size_t count) {
     }
     if (current != items)
         memcpy(items, current, count * sizeof *items);
+}
+
+// Texts that are alike in their first `depth` bytes.
+struct alike {
+    size_t first;
+    size_t end;
+    size_t depth;
+};
+
+// The first eight bytes, as a number that compares as they do.
+static uint64_t key_of_text(const char *text) {
+    uint64_t key = 0;
+    for (unsigned shift = 64; shift && *text;)
+        key |= (uint64_t)(uint8_t)*text++ << (shift -= 8);
+    return key;
+}
+
+void rank_texts(const char *const *texts, size_t count, uint32_t *ranks) {
+    AUTO_FREE struct keyed *order = reallocate(NULL, count, sizeof *order);
+    for (size_t i = 0; i < count; i++)
+        order[i].value = i;
+    AUTO_VECTOR VECTOR(struct alike) unsorted = {0};
+    vector_push(&unsorted, (struct alike){0, count});
+    while (unsorted.count) {
+        struct alike run = unsorted.items[--unsorted.count];
+        for (size_t i = run.first; i < run.end; i++)
+            order[i].key = key_of_text(texts[order[i].value] + run.depth);
+        sort_keyed(order + run.first, run.end - run.first);
+        for (size_t first = run.first, end = first; first < run.end; first = end) {
+            for (; end < run.end && order[end].key == order[first].key; end++)
+                ranks[order[end].value] = (uint32_t)first + 1;
+            if (end - first > 1 && order[first].key % 256)
+                vector_push(&unsorted, (struct alike){first, end, run.depth + 8});
+        }
+    }
 }

@@ -1,4 +1,4 @@
-// Sorting and searching by a 64-bit number, for the arrays that are too long for qsort.
+// Sorting and searching for the arrays that are too long for qsort.
 #pragma once
 
 #include "src/base.h"
@@ -10,6 +10,10 @@ struct keyed {
 
 // Stable, and linear in `count`.
 void sort_keyed(struct keyed *items, size_t count);
+
+// Gives each text a number from 1 to `count` that compares as strcmp does. It is linear in the
+// bytes that tell them apart.
+void rank_texts(const char *const *texts, size_t count, uint32_t *ranks);
 
 // Each item begins with a uint64_t, and they are sorted by it. Counts those at or below `key`.
 static inline size_t count_up_to(const void *items, size_t count, size_t item_size, uint64_t key) {

@@ -1,14 +1,7 @@
 #include "analyzer/hist/folded.h"
 
 #include "src/escape.h"
-
-// Lines sort as their tokens do. Each name is two tokens: at the end of a line, and before a ';'.
-// Other names can sort between the two: "a" < "a.part.0" < "a;".
-struct token {
-    struct span text;
-    uint32_t frame;
-    bool goes_on;
-};
+#include "src/sort.h"
 
 struct folding {
     struct folded *folded;
@@ -25,36 +18,28 @@ void append_folded_name(struct buffer *out, const char *name) {
             out->bytes[i] = ':';
 }
 
-static int compare_tokens(const void *left, const void *right) {
-    struct span a = ((const struct token *)left)->text, b = ((const struct token *)right)->text;
-    int order = memcmp(a.bytes, b.bytes, min_u64(a.size, b.size));
-    return order ? order : compare_u64(a.size, b.size);
-}
-
+// Lines sort as their tokens do. Each name is two tokens: at the end of a line, and before a ';'.
+// Other names can sort between the two: "a" < "a.part.0" < "a;".
 static void rank_frames(struct folding *folding) {
     const struct catalog *catalog = folding->hist->catalog;
     struct folded *folded = folding->folded;
     size_t count = interner_count(catalog->frames);
-    AUTO_VECTOR VECTOR(struct token) tokens = {0};
+    AUTO_FREE const char **tokens = reallocate(NULL, 2 * count, sizeof *tokens);
+    CLEANUP(arena_deinit) struct arena scratch = {0};
     CLEANUP(buffer_deinit) struct buffer text = {0};
     folded->texts = arena_allocate(&folded->storage, count * sizeof *folded->texts);
     for (frame_id frame = 0; frame < count; frame++) {
         text.size = 0;
         append_folded_name(&text, catalog_name(catalog, folding->rules.labels[frame]));
+        tokens[frame] = arena_copy_string(&scratch, (const char *)text.bytes, text.size);
         buffer_append_char(&text, ';');
-        const uint8_t *bytes = arena_copy(&folded->storage, text.bytes, text.size);
-        folded->texts[frame] = (struct span){bytes, text.size};
-        vector_push(&tokens, (struct token){{bytes, text.size - 1}, frame, false});
-        vector_push(&tokens, (struct token){{bytes, text.size}, frame, true});
+        tokens[count + frame] =
+            arena_copy_string(&folded->storage, (const char *)text.bytes, text.size);
+        folded->texts[frame] = (struct span){(const uint8_t *)tokens[count + frame], text.size};
     }
-    vector_sort(&tokens, compare_tokens);
-    for (size_t i = 0; i < ARRAY_SIZE(folded->ranks.of); i++)
-        folded->ranks.of[i] = arena_allocate(&folded->storage, count * sizeof(uint32_t));
-    uint32_t rank = 0;
-    vector_for_each (token, &tokens) {
-        rank += token == tokens.items || compare_tokens(token - 1, token) != 0;
-        folded->ranks.of[token->goes_on][token->frame] = rank;
-    }
+    folded->ranks.of[false] = arena_allocate(&folded->storage, 2 * count * sizeof(uint32_t));
+    folded->ranks.of[true] = folded->ranks.of[false] + count;
+    rank_texts(tokens, 2 * count, folded->ranks.of[false]);
 }
 
 static struct error *fold_entry(struct hist_entry *entry, const struct hist_table *table,

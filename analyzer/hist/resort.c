@@ -1,5 +1,6 @@
 // Orders hist entries for output, and does the costly work on those that will be shown.
 #include "analyzer/hist/hist.h"
+#include "src/sort.h"
 
 struct resort {
     struct hist_table *table;
@@ -7,21 +8,82 @@ struct resort {
     void *argument;
 };
 
-static int compare_entries(const void *left, const void *right, void *argument) {
-    const struct hist *hist = argument;
+// A table's entries, by their place in it, in the order that they have so far.
+struct ordering {
+    const struct hist *hist;
+    const struct hist_table *table;
+    struct keyed *order;
+    uint32_t *ranks[MAX_SORT_KEYS]; // For each key whose values are names.
+};
+
+static struct error *rank_names(void *argument, size_t key, unsigned worker) {
+    (void)worker;
+    struct ordering *ordering = argument;
+    if (ordering->hist->options.keys.items[key]->kind != KEY_NAME)
+        return NULL;
+    CLEANUP(map_deinit) struct map places = {0}; // In `texts`, plus one.
+    AUTO_VECTOR VECTOR(const char *) texts = {0};
+    size_t count = ordering->table->entries.count;
+    uint32_t *ranks = ordering->ranks[key] = reallocate(NULL, count, sizeof *ranks);
+    for (size_t i = 0; i < count; i++) {
+        name_id name = (name_id)ordering->table->entries.items[i].values[key];
+        if (!(ranks[i] = (uint32_t)map_get(&places, name))) {
+            vector_push(&texts, catalog_name(ordering->hist->catalog, name));
+            map_set(&places, name, ranks[i] = (uint32_t)texts.count);
+        }
+    }
+    AUTO_FREE uint32_t *by_place = reallocate(NULL, texts.count, sizeof *by_place);
+    rank_texts(texts.items, texts.count, by_place);
+    for (size_t i = 0; i < count; i++)
+        ranks[i] = by_place[ranks[i] - 1];
+    return NULL;
+}
+
+// What orders entries besides their sort keys, which count from 0.
+enum {
+    BY_OWN_WEIGHT =
+        -1, // Of equal inclusive weights, a caller has less of its own, and comes first.
+    BY_WEIGHT = -2,
+};
+
+static void sort_by(const struct ordering *ordering, int criterion) {
+    size_t count = ordering->table->entries.count;
+    for (struct keyed *item = ordering->order; item < ordering->order + count; item++) {
+        const struct hist_entry *entry = &ordering->table->entries.items[item->value];
+        item->key = criterion == BY_WEIGHT       ? ~hist_entry_weight(ordering->hist, entry)
+                    : criterion == BY_OWN_WEIGHT ? entry->self.weight
+                    : ordering->ranks[criterion] ? ordering->ranks[criterion][item->value]
+                                                 : entry->values[criterion];
+    }
+    sort_keyed(ordering->order, count);
+}
+
+// Each sort is stable, so what matters least goes first.
+static void sort_table(const struct hist *hist, struct hist_table *table) {
     const struct sort_keys *keys = &hist->options.keys;
-    const struct hist_entry *a = left, *b = right;
+    size_t count = table->entries.count;
+    AUTO_FREE struct keyed *order = reallocate(NULL, count, sizeof *order);
+    for (size_t i = 0; i < count; i++)
+        order[i].value = i;
+    struct ordering ordering = {hist, table, order};
+    error_destroy(
+        workers_run(hist->workers, "Sorting entries", keys->count, rank_names, &ordering));
+    for (int criterion = (int)keys->count - 1; criterion >= BY_WEIGHT; criterion--)
+        sort_by(&ordering, criterion);
     // A table that is split by time reads in time order.
-    int order = keys->count && keys->items[0]->kind == KEY_TIME
-                    ? compare_u64(a->values[0], b->values[0])
-                    : 0;
-    if (!order)
-        order = compare_u64(hist_entry_weight(hist, b), hist_entry_weight(hist, a));
-    if (!order) // Of equal inclusive weights, a caller has less of its own, and comes first.
-        order = compare_u64(a->self.weight, b->self.weight);
-    for (size_t i = 0; !order && i < keys->count; i++)
-        order = sort_key_compare(keys->items[i], hist->catalog, a->values[i], b->values[i]);
-    return order;
+    if (keys->count && keys->items[0]->kind == KEY_TIME)
+        sort_by(&ordering, 0);
+    for (size_t i = 0; i < keys->count; i++)
+        free(ordering.ranks[i]);
+
+    if (hist->options.most_entries)
+        count = min_u64(count, hist->options.most_entries);
+    struct hist_entry *sorted = reallocate(NULL, count, sizeof *sorted);
+    for (size_t i = 0; i < count; i++)
+        sorted[i] = table->entries.items[order[i].value];
+    free(table->entries.items);
+    table->entries.items = sorted;
+    table->entries.count = table->entries.capacity = count;
 }
 
 static struct error *call_back(void *argument, size_t entry, unsigned worker) {
@@ -35,11 +97,7 @@ struct error *hist_resort(struct hist *hist, const char *phase, resort_callback 
     vector_for_each (table, &hist->tables) {
         if (!table->entries.count)
             continue;
-        progress_begin(hist->workers->progress, "Sorting entries", 0);
-        qsort_r(table->entries.items, table->entries.count, sizeof *table->entries.items,
-                compare_entries, hist);
-        if (hist->options.most_entries)
-            table->entries.count = min_u64(table->entries.count, hist->options.most_entries);
+        sort_table(hist, table);
         if (callback)
             RETURN_IF_ERROR(workers_run(hist->workers, phase, table->entries.count, call_back,
                                         &(struct resort){table, callback, argument}));
