@@ -27,11 +27,25 @@ static bool steers_a_terminal(uint32_t code_point) {
            (code_point >= 0x2066 && code_point <= 0x2069);
 }
 
+// Eight bytes at a time, for names can be long.
+size_t plain_length(const char *text, size_t size) {
+    const uint64_t ones = UINT64_MAX / 255;
+    size_t plain = 0;
+    for (; plain + 8 <= size; plain += 8) {
+        uint64_t word;
+        memcpy(&word, text + plain, sizeof word);
+        // A byte below a space or above '~' gets its top bit from one of the two.
+        if (((word - ' ' * ones) | (word + ones)) & 0x80 * ones)
+            break;
+    }
+    while (plain < size && text[plain] >= ' ' && text[plain] <= '~')
+        plain++;
+    return plain;
+}
+
 void escape_for_terminal(struct buffer *out, const char *text) {
-    while (*text) {
-        size_t plain = 0;
-        while (text[plain] >= ' ' && text[plain] <= '~')
-            plain++;
+    for (const char *end = text + strlen(text); text < end;) {
+        size_t plain = plain_length(text, (size_t)(end - text));
         buffer_append(out, text, plain);
         text += plain;
         if (!*text)

@@ -3,6 +3,8 @@
 
 #include "src/buffer.h"
 
+// How many of the first `size` bytes are printable ASCII, up to the first that is not.
+size_t plain_length(const char *text, size_t size);
 // Appends `text` with control characters, direction overrides and invalid UTF-8 written as \xNN.
 void escape_for_terminal(struct buffer *out, const char *text);
 // Appends `text` so that a shell reads it as one word.

@@ -80,7 +80,8 @@ static void write_branches(struct drawing *drawing, const struct call_node *node
         begin_branch(drawing, is_last, child->chain.amount, node->whole);
         end_with_frame(drawing, &child->chain, first);
 
-        buffer_format(&drawing->indent, "%-*s", LEVEL_WIDTH, is_last ? "" : "|");
+        buffer_append_char(&drawing->indent, is_last ? ' ' : '|');
+        buffer_repeat(&drawing->indent, ' ', LEVEL_WIDTH - 1);
         write_frames(drawing, &child->chain, first + 1);
         write_branches(drawing, child);
         drawing->indent.size -= LEVEL_WIDTH;

@@ -5,6 +5,7 @@
 #include "analyzer/output/values.h"
 
 #define HIERARCHY_INDENT 3
+#define ROWS_FETCHED_TOGETHER 64
 
 struct graph_follower {
     const struct report_layout *layout;
@@ -116,6 +117,17 @@ static void add_text_figures(struct table *table, uint64_t children, struct amou
     table_number(table, self.weight);
 }
 
+// Names lie anywhere in memory. Asked for together, they arrive together.
+static void prefetch_names(const struct hist *hist, const struct hist_table *table, size_t row) {
+    if (row % ROWS_FETCHED_TOGETHER)
+        return;
+    for (size_t end = min_u64(row + ROWS_FETCHED_TOGETHER, table->entries.count); row < end; row++)
+        for (size_t i = 0; i < hist->options.keys.count; i++)
+            if (hist->options.keys.items[i]->kind == KEY_NAME)
+                __builtin_prefetch(
+                    catalog_name(hist->catalog, (name_id)table->entries.items[row].values[i]));
+}
+
 void write_report_text(struct output *output, const struct report_layout *layout,
                        const struct hist_table *table) {
     const struct hist *hist = layout->hist;
@@ -125,6 +137,7 @@ void write_report_text(struct output *output, const struct report_layout *layout
     int symbol_key = sort_keys_find(&hist->options.keys, "symbol");
     CLEANUP(buffer_deinit) struct buffer symbol = {0};
     vector_for_each (entry, &table->entries) {
+        prefetch_names(hist, table, (size_t)(entry - table->entries.items));
         add_text_figures(rows, entry->children, entry->self, table->whole);
         add_hardware_cells(rows, layout, entry);
         for (size_t i = 0; i < hist->options.keys.count; i++) {

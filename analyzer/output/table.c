@@ -104,9 +104,7 @@ void table_text(struct table *table, const char *text) {
 void table_number(struct table *table, uint64_t number) {
     enum column_kind kind = table->columns.items[table->next_column].kind;
     if (kind == COLUMN_ID) {
-        struct short_text id;
-        snprintf(id.text, sizeof id.text, "%d", (int)number);
-        add_plain(table, id.text, COLOUR_NONE);
+        add_plain(table, decimal_text((int)number, 0, "").text, COLOUR_NONE);
         return;
     }
     if (begin_cell(table)) {
@@ -132,9 +130,7 @@ void table_decimal(struct table *table, double number, int decimals) {
         table_blank(table);
         return;
     }
-    struct short_text decimal;
-    snprintf(decimal.text, sizeof decimal.text, "%.*f", decimals, number);
-    add_plain(table, decimal.text, COLOUR_NONE);
+    add_plain(table, decimal_text(number, decimals, "").text, COLOUR_NONE);
 }
 
 void table_blank(struct table *table) {

@@ -22,9 +22,7 @@ void append_coloured(struct output *output, enum colour colour, const char *text
 
 // How wide the longest start of `text` is that fits in `limit` columns, and how many bytes it has.
 static size_t measure(const char *text, size_t limit, size_t *bytes) {
-    size_t width = 0;
-    while (width < limit && text[width] && (uint8_t)text[width] < 0x80)
-        width++;
+    size_t width = plain_length(text, strnlen(text, limit));
     for (*bytes = width; text[*bytes];) {
         uint32_t code_point = (uint8_t)text[*bytes];
         size_t length = code_point < 0x80 ? 1 : max_u64(1, utf8_decode(text + *bytes, &code_point));
@@ -91,8 +89,10 @@ static void write_cell(const struct text_grid *grid, const struct grid_column *c
     if (text[bytes]) {
         width = measure(text, column->width - 2, &bytes) + 2;
         buffer_format(&output->text, "%.*s..", (int)bytes, text);
-    } else {
+    } else if (output->colour) {
         append_coloured(output, colour, text);
+    } else {
+        buffer_append(&output->text, text, bytes);
     }
     if (column->is_text && column != vector_last(&grid->columns))
         buffer_repeat(&output->text, ' ', column->width - min_u64(width, column->width));

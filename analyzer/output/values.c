@@ -7,27 +7,51 @@
 #include "src/escape.h"
 
 struct short_text grouped_number(uint64_t number) {
-    char digits[24];
-    int count = snprintf(digits, sizeof digits, "%" PRIu64, number);
+    uint8_t digits[DECIMAL_ROOM];
+    size_t count = (size_t)(put_decimal(digits, number) - digits);
     struct short_text result = {0};
-    for (int i = 0, length = 0; i < count; i++) {
+    for (size_t i = 0, length = 0; i < count; i++) {
         if (i && (count - i) % 3 == 0)
             result.text[length++] = ',';
-        result.text[length++] = digits[i];
+        result.text[length++] = (char)digits[i];
     }
     return result;
 }
 
+// printf would take most of the time that a long table is written in, so it gets only the close
+// calls and the unusual.
+struct short_text decimal_text(double number, int decimals, const char *unit) {
+    static const double scales[] = {1, 10, 100, 1000};
+    struct short_text result = {0};
+    double scaled = !signbit(number) && number < 1e7 && (size_t)decimals < ARRAY_SIZE(scales)
+                        ? number * scales[decimals]
+                        : 0.5;
+    uint64_t rounded = (uint64_t)(scaled + 0.4999);
+    if (fabs(scaled - (double)rounded) >= 0.499) {
+        snprintf(result.text, sizeof result.text, "%.*f%s", decimals, number, unit);
+        return result;
+    }
+    uint32_t scale = (uint32_t)scales[decimals];
+    char *end = (char *)put_decimal((uint8_t *)result.text, rounded / scale);
+    if (decimals)
+        *end++ = '.';
+    while (scale /= 10)
+        *end++ = (char)('0' + rounded / scale % 10);
+    stpcpy(end, unit);
+    return result;
+}
+
 struct short_text readable_duration(uint64_t ns) {
-    static const char *const units[] = {"ns", "us", "ms", "s"};
+    static const char *const units[] = {" ns", " us", " ms", " s"};
     double amount = (double)ns;
     size_t unit = 0;
     for (; amount >= 999.5 && unit + 1 < ARRAY_SIZE(units); unit++)
         amount /= 1000;
-    int decimals = !unit || amount >= 99.95 ? 0 : amount >= 9.995 ? 1 : 2;
-    struct short_text result;
-    snprintf(result.text, sizeof result.text, "%.*f %s", decimals, amount, units[unit]);
-    return result;
+    return decimal_text(amount,
+                        !unit || amount >= 99.95 ? 0
+                        : amount >= 9.995        ? 1
+                                                 : 2,
+                        units[unit]);
 }
 
 void append_csv_text(struct buffer *out, const char *text) {
@@ -81,24 +105,4 @@ void append_json_string(struct buffer *out, const char *text) {
             text += append_json_escape(out, text);
     }
     buffer_append_char(out, '"');
-}
-
-// printf takes a quarter of the time that a long report is written in, so it gets only the close
-// calls.
-struct short_text percent_text(double percent, bool with_sign) {
-    struct short_text result = {0};
-    unsigned hundredths = percent >= 0 && percent < 99 ? (unsigned)(percent * 100 + 0.4999) : 0;
-    if (fabs(percent * 100 - hundredths) < 0.499) {
-        char digits[] = {(char)('0' + hundredths / 1000),
-                         (char)('0' + hundredths / 100 % 10),
-                         '.',
-                         (char)('0' + hundredths / 10 % 10),
-                         (char)('0' + hundredths % 10),
-                         with_sign ? '%' : 0,
-                         0};
-        memcpy(result.text, digits + (hundredths < 1000), sizeof digits - 1);
-    } else {
-        snprintf(result.text, sizeof result.text, with_sign ? "%.2f%%" : "%.2f", percent);
-    }
-    return result;
 }

@@ -10,8 +10,14 @@ struct short_text {
 
 // 1,234,567
 struct short_text grouped_number(uint64_t number);
+// As "%.*f%s" prints it. The unit has at most a few characters.
+struct short_text decimal_text(double number, int decimals, const char *unit);
 // 950 ns, 12.3 us, 4.56 ms, 7.89 s
 struct short_text readable_duration(uint64_t ns);
+
+static inline struct short_text percent_text(double percent, bool with_sign) {
+    return decimal_text(percent, 2, with_sign ? "%" : "");
+}
 
 // 0 where there is no whole.
 static inline double percent_of(uint64_t part, uint64_t whole) {
@@ -27,5 +33,3 @@ static inline double ratio_of(uint64_t dividend, uint64_t divisor) {
 void append_csv_text(struct buffer *out, const char *text);
 // With its quotes. It is also safe inside an HTML script element.
 void append_json_string(struct buffer *out, const char *text);
-// 12.34, as "%.2f" prints it, with or without a percent sign.
-struct short_text percent_text(double percent, bool with_sign);

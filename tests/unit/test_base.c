@@ -93,6 +93,43 @@ static void sorting_is_stable(void **state) {
     }
 }
 
+static int sign_of(int64_t number) {
+    return (number > 0) - (number < 0);
+}
+
+// Long common starts, equal texts, texts that begin others, and bytes above ASCII.
+static void ranks_compare_as_their_texts_do(void **state) {
+    enum {
+        COUNT = 600,
+        LONGEST = 30
+    };
+    char storage[COUNT][LONGEST + 1] = {0};
+    const char *texts[COUNT];
+    uint32_t ranks[COUNT];
+    uint64_t seed = 1;
+    for (size_t i = 0; i < COUNT; i++) {
+        for (size_t length = random_below(&seed, LONGEST + 1); length--;)
+            storage[i][length] =
+                "aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa\1b\xff"[random_below(&seed, 36)];
+        texts[i] = storage[i];
+    }
+    rank_texts(texts, COUNT, ranks);
+    for (size_t i = 0; i < COUNT; i++)
+        for (size_t j = 0; j < COUNT; j++)
+            assert_int_equal(sign_of((int64_t)ranks[i] - ranks[j]),
+                             sign_of(strcmp(texts[i], texts[j])));
+}
+
+static void plain_text_ends_at_any_other_byte_in_any_place(void **state) {
+    for (size_t place = 0; place < 19; place++) {
+        for (int byte = 0; byte < 256; byte++) {
+            char text[] = "~ ~ plain ~~  texts";
+            text[place] = (char)byte;
+            assert_int_equal(plain_length(text, 19), byte >= ' ' && byte <= '~' ? 19 : place);
+        }
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(sizes_and_durations_read_in_any_usual_spelling),
@@ -102,6 +139,8 @@ int main(void) {
         cmocka_unit_test(numbers_are_written_as_printf_writes_them),
         cmocka_unit_test(containers_keep_many_keys_apart),
         cmocka_unit_test(sorting_is_stable),
+        cmocka_unit_test(ranks_compare_as_their_texts_do),
+        cmocka_unit_test(plain_text_ends_at_any_other_byte_in_any_place),
     };
     return RUN_TESTS(tests);
 }
