@@ -1,10 +1,13 @@
 #include "analyzer/replay/ordered.h"
 
+#include "src/map.h"
+
 // In units of the trace's memory allowance.
 #define MOST_HELD 8
 // Items are handed over in blocks, so that the consumer can look ahead.
 #define BLOCK_ITEMS 1024
 #define ITEMS_AHEAD 5
+#define MOST_DECODED_AHEAD (64 * MIB) // Of records.
 
 struct open_batch {
     struct batch batch;
@@ -142,11 +145,25 @@ static struct error *merge_chunk(void *argument, size_t job, unsigned worker) {
     return NULL;
 }
 
+// The chunks of all rings begin at about the same times, so nothing is released for as many chunks
+// as there are rings, and then all at once. Meanwhile the other workers need as many to decode.
+static size_t choose_window(const struct trace *trace, const struct workers *workers) {
+    if (workers->count == 1)
+        return 1;
+    CLEANUP(map_deinit) struct map rings = {0};
+    uint64_t largest = 1;
+    vector_for_each (chunk, &trace->chunks) {
+        map_set(&rings, chunk->ring, true);
+        largest = max_u64(largest, chunk->size);
+    }
+    return 2 * (size_t)workers->count + 1 + min_u64(rings.count, MOST_DECODED_AHEAD / largest);
+}
+
 struct error *run_ordered_pass(struct trace *trace, const struct workers *workers,
                                const struct ordered_pass *pass) {
     trace_find_times(trace, workers);
     size_t chunks = trace->chunks.count;
-    struct merge merge = {.trace = trace, .pass = pass, .window = 2 * (size_t)workers->count + 2};
+    struct merge merge = {.trace = trace, .pass = pass, .window = choose_window(trace, workers)};
     merge.schedule = allocate_zeroed(chunks, sizeof *merge.schedule);
     for (size_t i = 0; i < chunks; i++)
         merge.schedule[i] = (struct keyed){trace->chunks.items[i].first_time, i};
