@@ -16,9 +16,10 @@ struct cgz_reader {
     struct trace *trace;
     int fd;
     struct chunk_reader chunks;
+    chunk_vector sideband;
     uint64_t next_sequence;
     uint64_t unpacked_size; // Of all chunks so far.
-    uint64_t held_size;     // Of those that are read into memory, the sideband aside.
+    uint64_t held_size;     // Of those that are read into memory.
     struct cgz_landmarks landmarks;
     bool ended;
 };
@@ -68,18 +69,49 @@ static struct error *read_facts(struct cgz_reader *reader, const struct trace_ch
     return NULL;
 }
 
-static void read_sideband(struct cgz_reader *reader, const struct trace_chunk *chunk) {
-    struct trace *trace = reader->trace;
-    struct span payload = trace_read_chunk(trace, chunk, &reader->chunks);
+struct sideband_reading {
+    struct trace *trace;
+    const struct trace_chunk *chunks;
+    struct keyed
+        *parts; // For each chunk: its offset in the sideband, and how much it filled there.
+    struct chunk_reader readers[MAX_WORKERS];
+};
+
+static struct error *read_sideband_chunk(void *argument, size_t index, unsigned worker) {
+    struct sideband_reading *reading = argument;
+    struct trace *trace = reading->trace;
+    struct chunk_reader *reader = &reading->readers[worker];
+    struct span payload = trace_read_chunk(trace, &reading->chunks[index], reader);
     if (trace->swapped)
-        swap_records(&trace->events, reader->chunks.contents.bytes, payload.size);
+        swap_records(&trace->events, reader->contents.bytes, payload.size);
     // Only whole records, or a broken one would hide those of all later chunks.
     struct cursor records = cursor_over(payload);
     for (struct record record; record_next(&records, &record);)
         continue;
     if (records.overrun)
         trace_note_broken_record(trace);
-    buffer_append(&trace->sideband, payload.bytes, payload.size - records.left);
+    struct keyed *part = &reading->parts[index];
+    part->value = payload.size - records.left;
+    if (part->value)
+        memcpy(trace->sideband.bytes + part->key, payload.bytes, part->value);
+    return NULL;
+}
+
+static void read_sideband(struct trace *trace, const chunk_vector *chunks,
+                          const struct workers *workers) {
+    AUTO_FREE struct keyed *parts = allocate_zeroed(chunks->count + 1, sizeof *parts);
+    for (size_t i = 0; i < chunks->count; i++)
+        parts[i + 1].key = parts[i].key + chunks->items[i].size;
+    struct buffer *sideband = &trace->sideband;
+    prefer_huge_pages(buffer_room(sideband, parts[chunks->count].key), parts[chunks->count].key);
+    struct sideband_reading reading = {trace, chunks->items, parts};
+    error_destroy(workers_run(workers, "Indexing", chunks->count, read_sideband_chunk, &reading));
+    for (unsigned i = 0; i < workers->count; i++)
+        chunk_reader_deinit(&reading.readers[i]);
+    for (size_t i = 0; i < chunks->count; sideband->size += parts[i++].value)
+        if (parts[i].key != sideband->size)
+            memmove(sideband->bytes + sideband->size, sideband->bytes + parts[i].key,
+                    parts[i].value);
 }
 
 static struct error *take_chunk(struct cgz_reader *reader, const struct cgz_header *header,
@@ -93,7 +125,7 @@ static struct error *take_chunk(struct cgz_reader *reader, const struct cgz_head
         vector_push(&reader->trace->chunks, *chunk);
         return NULL;
     case CGZ_SIDEBAND:
-        read_sideband(reader, chunk);
+        vector_push(&reader->sideband, *chunk);
         return NULL;
     case CGZ_FACTS:
         return read_facts(reader, chunk);
@@ -139,10 +171,10 @@ static struct error *check_header(const struct cgz_reader *reader,
 static struct error *count_chunk(struct cgz_reader *reader, const struct cgz_header *header) {
     reader->unpacked_size += header->size;
     RETURN_IF_ERROR(check_unpacked_size(reader->trace, reader->unpacked_size));
-    if (header->kind == CGZ_FACTS || header->kind == CGZ_BLOB)
+    if (header->kind == CGZ_FACTS || header->kind == CGZ_BLOB || header->kind == CGZ_SIDEBAND)
         reader->held_size += header->size;
     return check_held_size(reader->trace,
-                           reader->held_size + (header->kind == CGZ_SIDEBAND ? header->size : 0));
+                           reader->held_size + reader->sideband.count * sizeof(struct trace_chunk));
 }
 
 static void follow_sequence(struct cgz_reader *reader, uint64_t sequence, uint64_t offset) {
@@ -200,11 +232,14 @@ struct error *cgz_read(struct trace *trace, int fd, const struct workers *worker
     trace->format = "cgz";
     trace->times_known = true;
     struct error *error = walk_chunks(&reader, workers->progress);
+    if (!error && trace->events.list.count)
+        read_sideband(trace, &reader.sideband, workers);
     if (!reader.ended)
         note_missing_end(&reader);
     cgz_add_stand_ins(&trace->chunks, &reader.landmarks);
     cgz_order_blob_parts(&trace->blob_parts, &reader.landmarks);
     chunk_reader_deinit(&reader.chunks);
+    vector_deinit(&reader.sideband);
     vector_deinit(&reader.landmarks.gaps);
     vector_deinit(&reader.landmarks.flushes);
     if (!error && !trace->events.list.count)

@@ -98,7 +98,7 @@ bool trace_read_blob(const struct trace *trace, uint64_t blob, struct buffer *co
         size += parts->items[end].size;
     if (end == first || !may_read_blob(trace, size))
         return false;
-    prefer_huge_pages(buffer_room(contents, size), size);
+    prefer_huge_pages(buffer_room(contents, size + 1), size); // A text will want its NUL.
     for (size_t i = first; i < end; i++)
         if (!append_chunk(trace, &parts->items[i], &reader, contents))
             return false;

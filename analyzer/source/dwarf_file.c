@@ -6,10 +6,21 @@
 #include <zstd.h>
 
 #include "src/parse.h"
+#include "src/workers.h"
 
 #define COMPRESSION_ZSTD 2 // ELFCOMPRESS_ZSTD, which older headers lack.
 // libelf refuses a zlib section beyond the same ratio. DWARF shrinks about five times.
 #define LARGEST_RATIO 1032
+
+struct expansion {
+    Elf_Scn *section;
+    GElf_Chdr method;
+    struct span packed;
+    void *plain;
+    bool succeeded;
+};
+
+typedef VECTOR(struct expansion) expansion_vector;
 
 void dwarf_file_init(struct dwarf_file *file, struct elf_file source) {
     *file = (struct dwarf_file){.source = source};
@@ -72,44 +83,67 @@ static void drop_pages(const Elf_Data *data) {
         madvise((char *)data->d_buf + lead, (data->d_size - lead) / page * page, MADV_DONTNEED);
 }
 
-// Puts the plain bytes in the section's place, in this handle only. False if they are damaged.
-static bool expand_section(struct dwarf_file *file, Elf_Scn *section) {
+// Makes room for the plain bytes of a section, unless its header is damaged.
+static void plan_expansion(struct dwarf_file *file, Elf_Scn *section, expansion_vector *planned) {
     GElf_Chdr method;
     size_t skipped = gelf_fsize(file->source.elf, ELF_T_CHDR, 1, EV_CURRENT);
-    Elf_Data *raw = elf_rawdata(section, NULL), *converted = elf_getdata(section, NULL);
-    if (!raw || !converted || raw->d_size < skipped || !gelf_getchdr(section, &method) ||
-        method.ch_size / LARGEST_RATIO > raw->d_size)
-        return false;
+    Elf_Data *raw = elf_rawdata(section, NULL);
+    if (!raw || !elf_getdata(section, NULL) || raw->d_size < skipped ||
+        !gelf_getchdr(section, &method) || method.ch_size / LARGEST_RATIO > raw->d_size)
+        return;
     void *plain = reallocate(NULL, method.ch_size + 1, 1);
+    prefer_huge_pages(plain, method.ch_size);
     vector_push(&file->decompressed, plain);
-    if (!decompress(&method, (struct span){(uint8_t *)raw->d_buf + skipped, raw->d_size - skipped},
-                    plain))
-        return false;
+    struct span packed = {(uint8_t *)raw->d_buf + skipped, raw->d_size - skipped};
+    vector_push(planned, (struct expansion){section, method, packed, plain});
+}
+
+static struct error *expand(void *expansions, size_t index, unsigned worker) {
+    (void)worker;
+    struct expansion *expansion = (struct expansion *)expansions + index;
+    expansion->succeeded = decompress(&expansion->method, expansion->packed, expansion->plain);
+    return NULL;
+}
+
+// In this handle only.
+static void put_in_place(const struct expansion *expansion) {
+    Elf_Data *raw = elf_rawdata(expansion->section, NULL);
+    Elf_Data *converted = elf_getdata(expansion->section, NULL);
     drop_pages(raw);
-    raw->d_buf = converted->d_buf = plain;
-    raw->d_size = converted->d_size = method.ch_size;
-    return true;
+    raw->d_buf = converted->d_buf = expansion->plain;
+    raw->d_size = converted->d_size = expansion->method.ch_size;
+    GElf_Shdr header;
+    gelf_getshdr(expansion->section, &header);
+    header.sh_flags &= ~(uint64_t)SHF_COMPRESSED;
+    gelf_update_shdr(expansion->section, &header);
 }
 
 // libdw decompresses every section that it knows, unless it has type NOBITS.
-static void prepare_section(struct dwarf_file *file, Elf_Scn *section, enum dwarf_part part) {
+static void prepare_section(struct dwarf_file *file, Elf_Scn *section, enum dwarf_part part,
+                            expansion_vector *planned) {
     GElf_Shdr header;
     const char *name = section_name(file->source.elf, section, &header);
     if (!has_prefix(name, ".zdebug_") &&
         !(has_prefix(name, ".debug_") && header.sh_flags & SHF_COMPRESSED))
         return;
-    if (!is_needed(strchr(name, '_') + 1, part))
+    if (!is_needed(strchr(name, '_') + 1, part)) {
         header.sh_type = SHT_NOBITS;
-    else if (header.sh_flags & SHF_COMPRESSED && expand_section(file, section))
-        header.sh_flags &= ~(uint64_t)SHF_COMPRESSED;
-    else
-        return;
-    gelf_update_shdr(section, &header);
+        gelf_update_shdr(section, &header);
+    } else if (header.sh_flags & SHF_COMPRESSED) {
+        plan_expansion(file, section, planned);
+    }
 }
 
 Dwarf *dwarf_file_load(struct dwarf_file *file, enum dwarf_part part) {
+    AUTO_VECTOR expansion_vector expansions = {0};
     for (Elf_Scn *section = NULL; (section = elf_nextscn(file->source.elf, section));)
-        prepare_section(file, section, part);
+        prepare_section(file, section, part, &expansions);
+    // Whoever else needs this file is waiting. One section is half of the work, so two threads do.
+    error_destroy(
+        workers_run(&(struct workers){2}, NULL, expansions.count, expand, expansions.items));
+    vector_for_each (expansion, &expansions)
+        if (expansion->succeeded)
+            put_in_place(expansion);
     file->dwarf = dwarf_begin_elf(file->source.elf, DWARF_C_READ, NULL);
     return file->dwarf;
 }
