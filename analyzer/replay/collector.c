@@ -74,21 +74,21 @@ static const struct raw_context *context_of(const struct collector *collector,
     return (const struct raw_context *)raw_table_at(&collector->table, entry->context)->chain;
 }
 
-static struct raw_stack stack_of(const struct collector *collector, const struct raw_entry *entry) {
-    const struct raw_context *raw = context_of(collector, entry);
+static struct raw_stack stack_of(const struct raw_context *raw, const struct raw_entry *entry) {
     return (struct raw_stack){raw->layout,  raw->jit_time,
                               entry->ip,    {entry->chain, entry->chain_length},
                               raw->cpumode, raw->depth_limit};
 }
 
 struct frame_list collector_resolve(struct collector *collector, const struct raw_entry *entry) {
-    struct raw_stack stack = stack_of(collector, entry);
+    struct raw_stack stack = stack_of(context_of(collector, entry), entry);
     return resolve_stack(collector->resolver, &stack);
 }
 
-static void hand_over(struct collector *collector, const struct raw_entry *entry) {
-    const struct raw_context *raw = context_of(collector, entry);
-    struct raw_stack stack = stack_of(collector, entry);
+// False if it may not wait, and would have to.
+static bool hand_over(struct collector *collector, const struct raw_context *raw,
+                      const struct raw_entry *entry, bool may_wait) {
+    struct raw_stack stack = stack_of(raw, entry);
     struct stack_context context = {.event = raw->event,
                                     .trace = collector->replay->name,
                                     .comm = raw->comm,
@@ -103,19 +103,38 @@ static void hand_over(struct collector *collector, const struct raw_entry *entry
         stack.chain.count = 0;
     if (raw->has_id_zero)
         identify_id_zero(collector->resolver, &stack, raw->cgroup, &context);
+    if (!may_wait)
+        resolver_begin_attempt(collector->resolver);
     frame_id ends[BRANCH_WORDS];
     struct frame_list list = collector->needs & NEED_BRANCH_STACK
                                  ? resolve_branch(collector->resolver, collector->replay, &stack,
                                                   entry->chain, &context, ends)
                                  : resolve_stack(collector->resolver, &stack);
+    if (!resolver_end_attempt(collector->resolver))
+        return false;
     collector->sink.add(collector->sink.argument, collector->worker,
                         &(struct weighted_stack){
                             &context, list.frames, list.depth, {entry->weight, entry->samples}});
+    return true;
 }
 
-void collector_flush(struct collector *collector) {
+// Outside a table, an entry follows its context.
+static struct raw_entry *entry_after(const struct raw_context *context) {
+    return (struct raw_entry *)(context + 1);
+}
+
+// NULL after the last. Start with NULL.
+static const struct raw_context *next_put_off(const struct buffer *put_off,
+                                              const struct raw_context *previous) {
+    const void *next =
+        previous ? (void *)(entry_after(previous)->chain + entry_after(previous)->chain_length)
+                 : put_off->bytes;
+    return put_off->size && next != put_off->bytes + put_off->size ? next : NULL;
+}
+
+// The entries that would have to wait go to `put_off`.
+static void empty_table(struct collector *collector, struct buffer *put_off) {
     const struct raw_table *table = &collector->table;
-    AUTO_VECTOR u32_vector put_off = {0};
     const struct raw_entry *ahead = raw_table_next(table, NULL);
     for (size_t i = 0; ahead && i < PREFETCH_DISTANCE; i++)
         ahead = raw_table_next(table, ahead);
@@ -123,18 +142,44 @@ void collector_flush(struct collector *collector) {
         if (ahead && ahead->samples)
             resolver_prefetch(collector->resolver, context_of(collector, ahead)->layout, ahead->ip);
         ahead = ahead ? raw_table_next(table, ahead) : NULL;
-        if (!entry->samples)
+        if (!entry->samples || hand_over(collector, context_of(collector, entry), entry, false))
             continue;
-        if (resolver_would_wait(collector->resolver, context_of(collector, entry)->layout,
-                                entry->ip))
-            vector_push(&put_off, raw_table_place(table, entry));
-        else
-            hand_over(collector, entry);
+        buffer_append(put_off, context_of(collector, entry), sizeof(struct raw_context));
+        buffer_append(put_off, entry, sizeof *entry + entry->chain_length * sizeof *entry->chain);
     }
-    vector_for_each (place, &put_off)
-        hand_over(collector, raw_table_at(table, *place));
     raw_table_clear(&collector->table);
     memset(collector->recent, 0, sizeof collector->recent);
+}
+
+void collector_flush(struct collector *collector) {
+    CLEANUP(buffer_deinit) struct buffer put_off = {0};
+    empty_table(collector, &put_off);
+    for (const struct raw_context *raw = NULL; (raw = next_put_off(&put_off, raw));)
+        hand_over(collector, raw, entry_after(raw), true);
+}
+
+static uint32_t add_context(struct raw_table *table, const struct raw_context *context) {
+    struct words words = {(const packed_u64 *)context, CONTEXT_WORDS};
+    return raw_table_place(table, raw_table_add(table, IS_CONTEXT, 0, words));
+}
+
+// While another worker loads a large binary, this one reads on. It keeps the stacks that need that
+// binary, as long as a good part of the table stays free.
+static void make_room(struct collector *collector) {
+    struct raw_table *table = &collector->table;
+    CLEANUP(buffer_deinit) struct buffer put_off = {0};
+    empty_table(collector, &put_off);
+    for (const struct raw_context *raw = NULL; (raw = next_put_off(&put_off, raw));) {
+        const struct raw_entry *old = entry_after(raw);
+        if (!raw_table_has_room(table, RAW_TABLE_SLOTS / 4, table->words / 3)) {
+            hand_over(collector, raw, old, true);
+            continue;
+        }
+        struct raw_entry *kept = raw_table_add(table, add_context(table, raw), old->ip,
+                                               (struct words){old->chain, old->chain_length});
+        kept->weight = old->weight;
+        kept->samples = old->samples;
+    }
 }
 
 // With memcmp, or with ==, which the compiler joins into wide loads, this would stall on what was
@@ -153,10 +198,7 @@ static inline uint32_t context_id(struct collector *collector, const struct raw_
         &collector->recent[(tid * 16 + context->event * 4 + context->cpumode) % RECENT_CONTEXTS];
     if (!recent->id_plus_one || !same_context(&recent->context, context)) {
         recent->context = *context;
-        struct words words = {(const packed_u64 *)&recent->context, CONTEXT_WORDS};
-        struct raw_table *table = &collector->table;
-        recent->id_plus_one =
-            raw_table_place(table, raw_table_add(table, IS_CONTEXT, 0, words)) + 1;
+        recent->id_plus_one = add_context(&collector->table, &recent->context) + 1;
     }
     return recent->id_plus_one - 1;
 }
@@ -201,7 +243,7 @@ static inline __attribute__((always_inline)) uint32_t read_sample(struct collect
     size_t branch_words = needs & NEED_BRANCH_STACK ? sample->branches.count : 0;
     if (!raw_table_has_room(&collector->table, 2 + branch_words,
                             CONTEXT_WORDS + stack.chain.count + branch_words))
-        collector_flush(collector);
+        make_room(collector);
     struct raw_context context = {
         .layout = needs & NEED_LEAF ? task->layout : NULL,
         .jit_time = needs & NEED_LEAF ? task->jit_time : 0,

@@ -39,6 +39,8 @@ struct known_caller {
 struct resolver {
     const struct replay *replay;
     unsigned needs;
+    bool is_hurried;
+    bool gave_up;
     struct place *places;
     struct interner *inline_runs;
     struct map functions; // From function_key to the function's plain frame.
@@ -214,10 +216,21 @@ static inline struct place *place_slot(struct resolver *resolver, const struct b
     return &resolver->places[hash_u64(offset + ((uintptr_t)binary << 16)) % PLACE_CACHE_SIZE];
 }
 
+static bool would_wait_for(const struct resolver *resolver, struct binary *binary, bool in_kernel) {
+    const struct replay *replay = resolver->replay;
+    return (in_kernel && binaries_kernel_is_loading(replay->binaries)) ||
+           binary_is_loading(binary) || source_is_in_use(replay->sources, binary);
+}
+
+// NULL if it gives up.
 static inline struct place *fill_place(struct resolver *resolver, struct place *place,
                                        struct binary *binary, uint64_t offset, uint64_t jit_time,
                                        bool in_kernel) {
     if (place->binary != binary || place->offset != offset || place->jit_time != jit_time) {
+        if (resolver->is_hurried && would_wait_for(resolver, binary, in_kernel)) {
+            resolver->gave_up = true;
+            return NULL;
+        }
         *place = (struct place){binary, offset, jit_time};
         look_up_place(resolver, place, in_kernel);
     }
@@ -244,8 +257,9 @@ static inline struct place *find_kernel_place(struct resolver *resolver,
     if (!binary)
         return NULL;
     bool is_jit = binary_is_jit(binary);
-    fill_place(resolver, place, binary, address, is_jit ? stack->jit_time : 0, true);
-    place->in_fixed_kernel = !is_jit;
+    place = fill_place(resolver, place, binary, address, is_jit ? stack->jit_time : 0, true);
+    if (place)
+        place->in_fixed_kernel = !is_jit;
     return place;
 }
 
@@ -285,7 +299,7 @@ static inline void add_caller(struct resolver *resolver, const struct raw_stack 
     }
     size_t depth = resolver->frames.count;
     add_address(resolver, stack, address, context, true);
-    if (resolver->frames.count == depth + 1)
+    if (resolver->frames.count == depth + 1 && !resolver->gave_up)
         *known = (struct known_caller){address, stack->layout, stack->jit_time, (uint32_t)context,
                                        resolver->frames.items[depth]};
 }
@@ -294,13 +308,6 @@ void resolver_prefetch(struct resolver *resolver, const struct layout *layout, u
     const struct known_range *known = address >> 63 ? NULL : find_range(resolver, layout, address);
     struct placement placement = known ? known->range.placement : (struct placement){0};
     __builtin_prefetch(place_slot(resolver, placement.binary, address - placement.bias));
-}
-
-bool resolver_would_wait(struct resolver *resolver, const struct layout *layout, uint64_t address) {
-    if (address >> 63)
-        return binaries_kernel_is_loading(resolver->replay->binaries);
-    const struct known_range *known = find_range(resolver, layout, address);
-    return known && binary_is_loading(known->range.placement.binary);
 }
 
 static uint64_t context_of_cpumode(uint16_t cpumode) {
@@ -356,6 +363,16 @@ struct frame_list resolve_address(struct resolver *resolver, const struct raw_st
     add_address(resolver, space, address, in_kernel ? PERF_CONTEXT_KERNEL : PERF_CONTEXT_USER,
                 false);
     return (struct frame_list){resolver->frames.items, resolver->frames.count};
+}
+
+void resolver_begin_attempt(struct resolver *resolver) {
+    resolver->is_hurried = true;
+}
+
+bool resolver_end_attempt(struct resolver *resolver) {
+    bool succeeded = !resolver->gave_up;
+    resolver->is_hurried = resolver->gave_up = false;
+    return succeeded;
 }
 
 const uint64_t *resolved_addresses(const struct resolver *resolver) {

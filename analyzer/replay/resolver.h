@@ -18,8 +18,10 @@ void resolver_destroy(struct resolver *resolver);
 
 // A hint that a stack with this innermost address comes soon.
 void resolver_prefetch(struct resolver *resolver, const struct layout *layout, uint64_t address);
-// Whether to resolve it now would be to wait for another thread, which is loading its names.
-bool resolver_would_wait(struct resolver *resolver, const struct layout *layout, uint64_t address);
+// Between these two it does not wait for a binary that another thread is loading. If it would have
+// had to, the second is false, and the results in between are of no use.
+void resolver_begin_attempt(struct resolver *resolver);
+MUST_CHECK bool resolver_end_attempt(struct resolver *resolver);
 
 // These two results are valid until the next call of either.
 struct frame_list resolve_stack(struct resolver *resolver, const struct raw_stack *stack);

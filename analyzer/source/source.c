@@ -1,5 +1,7 @@
 #include "analyzer/source/source.h"
 
+#include <stdatomic.h>
+
 #include "analyzer/source/debug_info.h"
 #include "analyzer/symbols/binary_elf.h"
 
@@ -10,6 +12,7 @@ struct answer {
 
 struct binary_source {
     pthread_mutex_t lock;
+    atomic_bool is_locked;
     bool was_opened;
     struct debug_info *info;
     struct map by_offset; // One more than an index into `answers`.
@@ -62,8 +65,14 @@ size_t source_find(struct source_index *index, struct binary *binary, uint64_t o
                    const struct source_frame **frames) {
     struct binary_source *source = &index->binaries[binary_number(binary)];
     pthread_mutex_lock(&source->lock);
+    atomic_store_explicit(&source->is_locked, true, memory_order_relaxed);
     struct answer answer = look_up(source, binary, offset);
+    atomic_store_explicit(&source->is_locked, false, memory_order_relaxed);
     pthread_mutex_unlock(&source->lock);
     *frames = answer.frames;
     return answer.count;
+}
+
+bool source_is_in_use(const struct source_index *index, const struct binary *binary) {
+    return index->binaries[binary_number(binary)].is_locked;
 }

@@ -19,3 +19,5 @@ struct source_frame {
 // it, and the frames live as long as the index.
 size_t source_find(struct source_index *index, struct binary *binary, uint64_t offset,
                    const struct source_frame **frames);
+// Whether source_find would have to wait for another thread just now.
+bool source_is_in_use(const struct source_index *index, const struct binary *binary);
