@@ -9,6 +9,7 @@
 #include "src/file.h"
 #include "src/parse.h"
 
+#define EXITING_FLAG 0x00000004       // PF_EXITING
 #define KERNEL_THREAD_FLAG 0x00200000 // PF_KTHREAD
 
 // Of a stat file, counted from 1 as in proc(5).
@@ -104,6 +105,7 @@ bool proc_read_stat(uint32_t tid, struct task_stat *stat) {
         fields[field] = strtoull(next, &next, 10);
     stat->parent = (uint32_t)fields[STAT_PARENT];
     stat->is_kernel_thread = fields[STAT_FLAGS] & KERNEL_THREAD_FLAG;
+    stat->is_exiting = fields[STAT_FLAGS] & EXITING_FLAG;
     stat->started_ns = fields[STAT_START_TIME] * (NS_PER_SECOND / (uint64_t)sysconf(_SC_CLK_TCK));
     return true;
 }

@@ -37,6 +37,7 @@ struct task_stat {
     char comm[64];
     char state;
     bool is_kernel_thread;
+    bool is_exiting; // Or is a zombie.
     uint32_t parent;
     uint64_t started_ns; // On CLOCK_BOOTTIME, rounded down to a clock tick.
 };

@@ -42,8 +42,7 @@ static struct error *open_one(struct descriptors *descriptors, struct event *eve
     int fd = open_event(&attr, subject.id, cpu, leader,
                         event->flags & EVENT_CGROUP ? PERF_FLAG_PID_CGROUP : 0);
     if (fd < 0) {
-        // Newer kernels say ENODEV of a leader whose task has exited.
-        int code = errno == ENODEV && leader >= 0 ? ESRCH : errno;
+        int code = errno;
         struct error *error = explain_refusal(&plan->abilities, event->name, &attr);
         error->code = code;
         return error;
@@ -89,16 +88,23 @@ static struct error *open_subject(struct descriptors *descriptors, struct subjec
     return NULL;
 }
 
+static bool is_exiting(uint32_t tid) {
+    struct task_stat stat;
+    return !proc_read_stat(tid, &stat) || stat.is_exiting;
+}
+
 static struct error *open_thread(struct descriptors *descriptors, uint32_t tid) {
     bool inherits = !u32_vector_has(&descriptors->plan->target->tids, tid);
     struct error *error = open_subject(descriptors, (struct subject){(int)tid, true, inherits});
     int code = error ? error->code : 0;
-    if (code != ESRCH && code != ENOENT && code != EACCES && code != EPERM)
+    bool is_denied = code == EACCES || code == EPERM;
+    // It exited while we were attaching. Newer kernels say ENODEV of a leader whose task has.
+    bool is_gone =
+        code == ESRCH || code == ENOENT || ((is_denied || code == ENODEV) && is_exiting(tid));
+    if (!is_gone && !is_denied)
         return error;
     error_destroy(error);
-    struct task_stat stat;
-    // It exited while we were attaching.
-    if (code == ESRCH || code == ENOENT || !proc_read_stat(tid, &stat) || stat.state == 'Z')
+    if (is_gone)
         return NULL;
     return error_create("task %u may not be recorded: that needs its own user, root or CAP_PERFMON",
                         tid);
