@@ -72,8 +72,7 @@ static struct error *read_facts(struct cgz_reader *reader, const struct trace_ch
 struct sideband_reading {
     struct trace *trace;
     const struct trace_chunk *chunks;
-    struct keyed
-        *parts; // For each chunk: its offset in the sideband, and how much it filled there.
+    struct keyed *parts; // Each chunk's offset in the sideband, and how much it filled.
     struct chunk_reader readers[MAX_WORKERS];
 };
 

@@ -20,9 +20,8 @@ enum split_frame {
 struct record_parts {
     struct span whole; // With its header, which is word 0.
     size_t time_word;  // 0 if it has no time.
-    struct span
-        chain;        // Its addresses; empty if they stay. Only of a sample whose word 2 is its IP.
-    struct span copy; // The filled part of its stack copy; NULL if it has none.
+    struct span chain; // Its addresses; empty if they stay, as they must unless word 2 is the IP.
+    struct span copy;  // The filled part of its stack copy; NULL if it has none.
     uint64_t copy_address;
 };
 

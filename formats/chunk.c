@@ -31,15 +31,6 @@ void chunk_reader_deinit(struct chunk_reader *reader) {
     reader->context = NULL;
 }
 
-// zstd's checksum covers the far larger contents, and takes a fifth of its time. Returns the new
-// size.
-static size_t drop_checksum(uint8_t *frame, size_t size) {
-    if (!(frame[DESCRIPTOR_OFFSET] & HAS_CHECKSUM))
-        return size;
-    frame[DESCRIPTOR_OFFSET] &= (uint8_t)~HAS_CHECKSUM;
-    return size - CHECKSUM_SIZE;
-}
-
 // The functions below return what went wrong, or NULL.
 
 static const char *unpack_frame(struct frames *frames, size_t size, struct buffer *out) {
@@ -49,11 +40,16 @@ static const char *unpack_frame(struct frames *frames, size_t size, struct buffe
         return ZSTD_getErrorName(packed_size);
     if (size > frames->room)
         return "a frame is too long";
+    if (!(frame[DESCRIPTOR_OFFSET] & HAS_CHECKSUM))
+        return "a frame has no checksum";
     frames->next += packed_size;
     frames->left -= packed_size;
     frames->room -= size;
-    if (frames->are_whole)
-        packed_size = drop_checksum(frame, packed_size);
+    // zstd's checksum covers the far larger contents, and would take a fifth of its time.
+    if (frames->are_whole) {
+        frame[DESCRIPTOR_OFFSET] &= (uint8_t)~HAS_CHECKSUM;
+        packed_size -= CHECKSUM_SIZE;
+    }
     size_t got =
         ZSTD_decompressDCtx(frames->context, buffer_room(out, size), size, frame, packed_size);
     if (got != size)
@@ -119,7 +115,10 @@ static const char *unpack_split(struct chunk_reader *reader, const struct trace_
         fault = restore_chains(reader, chunk, frames, out);
     if (!fault && frames->left && reader->detail < WITHOUT_COPIES)
         fault = restore_copies(reader, chunk, frames, out);
-    return fault;
+    if (fault || reader->detail != WHOLE_SAMPLES)
+        return fault;
+    bool has_its_size = !frames->room || out->size == chunk->size;
+    return has_its_size && !frames->left ? NULL : "its frames do not add up";
 }
 
 const char *chunk_load(struct chunk_reader *reader, const struct trace_chunk *chunk,
@@ -136,6 +135,9 @@ const char *chunk_load(struct chunk_reader *reader, const struct trace_chunk *ch
         reader->context = must_have(ZSTD_createDCtx());
     struct frames frames = {reader->context, bytes, size, chunk->size,
                             cgz_digest((struct span){bytes, size}) == chunk->digest};
-    return cgz_kind_is_split(chunk->kind) ? unpack_split(reader, chunk, &frames, out)
-                                          : unpack_frame(&frames, chunk->size, out);
+    if (cgz_kind_is_split(chunk->kind))
+        return unpack_split(reader, chunk, &frames, out);
+    if (ZSTD_findFrameCompressedSize(bytes, size) != size)
+        return "its frame is malformed";
+    return unpack_frame(&frames, chunk->size, out);
 }

@@ -1,5 +1,7 @@
 #include "src/notes.h"
 
+#include <string.h>
+
 #include "src/error.h"
 
 // A badly damaged trace could otherwise give a line for each chunk.
@@ -32,6 +34,14 @@ void notes_swap(struct notes *a, struct notes *b) {
     string_vector lines = a->lines;
     a->lines = b->lines;
     b->lines = lines;
+}
+
+static int compare_lines(const void *a, const void *b) {
+    return strverscmp(*(char *const *)a, *(char *const *)b);
+}
+
+void notes_sort(struct notes *notes) {
+    vector_sort(&notes->lines, compare_lines);
 }
 
 void notes_print(const struct notes *notes) {

@@ -52,8 +52,8 @@ struct worker_counts {
 
     // These are emptied when they grow large, so that many workers take no more memory than few.
     VECTOR(struct entry_tally) tallies;
-    struct map tally_by_entry;           // Its index, plus one.
-    struct map tally_by_group_and_frame; // The same.
+    struct map tally_by_entry;           // Its index, plus one. Only with children.
+    struct map tally_by_group_and_frame; // Its index, plus one.
     uint32_t stacks;
 
     // A group is the part of an entry's key that comes from the context.

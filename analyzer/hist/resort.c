@@ -41,8 +41,7 @@ static struct error *rank_names(void *argument, size_t key, unsigned worker) {
 
 // What orders entries besides their sort keys, which count from 0.
 enum {
-    BY_OWN_WEIGHT =
-        -1, // Of equal inclusive weights, a caller has less of its own, and comes first.
+    BY_OWN_WEIGHT = -1, // Of equal inclusive weights, the caller comes first.
     BY_WEIGHT = -2,
 };
 
@@ -58,7 +57,7 @@ static void sort_by(const struct ordering *ordering, int criterion) {
     sort_keyed(ordering->order, count);
 }
 
-// Each sort is stable, so what matters least goes first.
+// Each sort is stable, so what matters least goes first. Keys order as by sort_key_compare.
 static void sort_table(const struct hist *hist, struct hist_table *table) {
     const struct sort_keys *keys = &hist->options.keys;
     size_t count = table->entries.count;

@@ -18,6 +18,7 @@ uint64_t counter_gain(struct map *totals, const struct sample *sample,
 
 static struct error *find_last_totals(void *argument, size_t chunk, unsigned worker) {
     struct search *search = argument;
+    search->readers[worker].detail = WITHOUT_CHAINS;
     struct cursor records =
         cursor_over(trace_read_records(search->trace, chunk, &search->readers[worker]));
     for (struct record record; record_next(&records, &record);) {

@@ -77,10 +77,10 @@ static bool decompress(const GElf_Chdr *method, struct span packed, void *plain)
 }
 
 // For bytes that will not be read again: a mapped file counts as memory while its pages are in.
-static void drop_pages(const Elf_Data *data) {
-    size_t page = (size_t)getpagesize(), lead = -(uintptr_t)data->d_buf % page;
-    if (data->d_size > lead)
-        madvise((char *)data->d_buf + lead, (data->d_size - lead) / page * page, MADV_DONTNEED);
+static void drop_pages(struct span data) {
+    size_t page = (size_t)getpagesize(), lead = -(uintptr_t)data.bytes % page;
+    if (data.size > lead)
+        madvise((char *)data.bytes + lead, (data.size - lead) / page * page, MADV_DONTNEED);
 }
 
 // Makes room for the plain bytes of a section, unless its header is damaged.
@@ -102,6 +102,8 @@ static struct error *expand(void *expansions, size_t index, unsigned worker) {
     (void)worker;
     struct expansion *expansion = (struct expansion *)expansions + index;
     expansion->succeeded = decompress(&expansion->method, expansion->packed, expansion->plain);
+    if (expansion->succeeded)
+        drop_pages(expansion->packed);
     return NULL;
 }
 
@@ -109,7 +111,6 @@ static struct error *expand(void *expansions, size_t index, unsigned worker) {
 static void put_in_place(const struct expansion *expansion) {
     Elf_Data *raw = elf_rawdata(expansion->section, NULL);
     Elf_Data *converted = elf_getdata(expansion->section, NULL);
-    drop_pages(raw);
     raw->d_buf = converted->d_buf = expansion->plain;
     raw->d_size = converted->d_size = expansion->method.ch_size;
     GElf_Shdr header;

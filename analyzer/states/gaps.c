@@ -34,6 +34,7 @@ static struct error *find_runs(void *argument, size_t chunk, unsigned worker) {
     struct search *search = argument;
     const struct trace *trace = search->trace;
     run_vector *runs = &search->runs[chunk];
+    search->readers[worker].detail = SAMPLE_HEADS;
     struct cursor records = cursor_over(trace_read_records(trace, chunk, &search->readers[worker]));
     for (struct record record; record_next(&records, &record);) {
         struct record_origin origin;

@@ -77,6 +77,7 @@ struct error *analysis_close_output(struct analysis *analysis) {
 bool analysis_print_damage(const struct analysis *analysis) {
     bool damaged = false;
     vector_for_each (replay, &analysis->replays) {
+        notes_sort((*replay)->trace->damage);
         notes_print((*replay)->trace->damage);
         damaged |= (*replay)->trace->damage->lines.count > 0;
     }

@@ -10,8 +10,6 @@
 #include "formats/little_endian.h"
 #include "src/file.h"
 
-#define SPLIT_CHUNK_SIZE (64 * KIB)
-
 void list_chunk(struct buffer *list, struct cgz_header header, struct span payload) {
     buffer_append(
         list, (uint8_t[]){(uint8_t)header.kind, (uint8_t)header.flags, (uint8_t)header.sequence},
@@ -49,7 +47,7 @@ void pack_chunks(struct span list, struct buffer *file) {
             cursor_over_little_endian(cursor_take(&cursor, min_u64(size, cursor.left)));
         struct span frames[SPLIT_FRAMES] = {{payload.next, payload.left}};
         bool is_split = cgz_kind_is_split(chunk.header.kind);
-        chunk.header.size = is_split ? SPLIT_CHUNK_SIZE : 0;
+        chunk.header.size = is_split ? cursor_u16(&payload) : 0;
         size_t count = is_split ? take_frames(&payload, frames) : 1;
         if (cgz_pack(&packer, frames, count, &chunk) || cgz_write(&writer, &chunk))
             abort();
@@ -137,6 +135,7 @@ void example_split_cgz(struct buffer *list) {
         cgz_split_add(&split, &(struct record_parts){record, 4, chain, copy, 8 * (i / 2)});
         emitter.out.size = 0;
     }
+    append_le16(&emitter.out, (uint16_t)cgz_split_size(&split));
     struct span frames[SPLIT_FRAMES];
     size_t count = cgz_split_finish(&split, frames);
     for (size_t i = 0; i < count; i++) {

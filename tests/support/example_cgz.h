@@ -8,7 +8,8 @@
 // Keeps the header's kind, flags, ring and times. Its sequence says how many chunks are
 // missing before this one.
 void list_chunk(struct buffer *list, struct cgz_header header, struct span payload);
-// Any bytes are a list. In the payload of a split chunk, each frame follows its size in two bytes.
+// Any bytes are a list. The payload of a split chunk is the size of its records, and then each
+// frame after its size. Sizes have two bytes.
 void pack_chunks(struct span list, struct buffer *file);
 // Appends the chunks of a sound file that has no split ones.
 void unpack_chunks(struct span file, struct buffer *list);

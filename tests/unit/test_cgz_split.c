@@ -131,7 +131,7 @@ static void the_layout_is_the_documented_one(void **state) {
     buffer_deinit(&given.out);
 }
 
-static void records_may_not_outgrow_their_chunk(void **state) {
+static void records_must_have_the_size_of_their_chunk(void **state) {
     CLEANUP(cgz_split_deinit) struct cgz_split split = {0};
     struct emitter given = {0};
     static const uint8_t zeroes[8192];
@@ -143,6 +143,8 @@ static void records_may_not_outgrow_their_chunk(void **state) {
     assert_null(restore(frames, count, parts.whole.size, &records));
     assert_string_equal(restore(frames, count, parts.whole.size - 1, &records),
                         "its stack copies are malformed");
+    assert_string_equal(restore(frames, SPLIT_COPIES, parts.whole.size, &records),
+                        "its frames do not add up");
     buffer_deinit(&given.out);
 }
 
@@ -205,6 +207,17 @@ static void damaged_stacks_leave_their_samples(void **state) {
         assert_damaged_frame_leaves(frame, "3 addresses, 0 bytes");
 }
 
+static void damage_cannot_turn_a_checksum_off(void **state) {
+    AUTO_BUFFER file = {0};
+    save_example(&file);
+    AUTO_TRACE whole = trace_of_bytes(&file);
+    file.bytes[whole->chunks.items[0].offset + 4] ^= 4;
+    AUTO_TRACE trace = trace_of_bytes(&file);
+    CLEANUP(chunk_reader_deinit) struct chunk_reader reader = {SAMPLE_HEADS};
+    assert_int_equal(trace_read_records(trace, 0, &reader).size, 0);
+    assert_contains(notes_text(trace->damage), "no checksum");
+}
+
 static void damage_at_any_byte_is_noted_or_harmless(void **state) {
     AUTO_BUFFER file = {0};
     save_example(&file);
@@ -223,9 +236,10 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(any_times_chains_and_copies_come_back),
         cmocka_unit_test(the_layout_is_the_documented_one),
-        cmocka_unit_test(records_may_not_outgrow_their_chunk),
+        cmocka_unit_test(records_must_have_the_size_of_their_chunk),
         cmocka_unit_test(a_reader_may_skip_copies_and_chains),
         cmocka_unit_test(damaged_stacks_leave_their_samples),
+        cmocka_unit_test(damage_cannot_turn_a_checksum_off),
         cmocka_unit_test(damage_at_any_byte_is_noted_or_harmless),
     };
     return RUN_TESTS(tests);
