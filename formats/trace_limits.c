@@ -3,9 +3,10 @@
 #include "formats/readers.h"
 #include "formats/sideband.h"
 
-// Real recordings shrink 5 to 50 times, and those with mostly empty stack copies some hundreds.
+// Most recordings shrink 5 to 50 times. The largest copies of a stack that never changes shrink
+// some thousands, and the headers of cgrec's chunks keep them below this.
 #define UNPACKED_BASE (256 * MIB)
-#define UNPACKED_RATIO 2000
+#define UNPACKED_RATIO 10000
 #define HELD_BASE (32 * MIB)
 #define HELD_RATIO 100
 #define HELD_MAX (4096 * (uint64_t)MIB)

@@ -2,6 +2,7 @@
 #include "formats/trace.h"
 #include "src/parse.h"
 #include "tests/support/recorded_stacks.h"
+#include "tests/support/recordings.h"
 #include "tests/support/synthetic.h"
 
 static void build_without_frame_pointers(void) {
@@ -120,6 +121,24 @@ static void go_unwinds_by_its_frame_pointers(void **state) {
     }
 }
 
+// They shrink some thousand times, which must not pass for a bomb.
+static void the_largest_copies_of_an_empty_stack_are_read(void **state) {
+    skip_without_perf_events();
+    run_ok("cat >empty.c <<'END'\n"
+           "#include <string.h>\n"
+           "#include <time.h>\n"
+           "int main(void) {\n"
+           "    char room[100000];\n"
+           "    explicit_bzero(room, sizeof room);\n"
+           "    while (clock() < 2 * CLOCKS_PER_SEC)\n"
+           "        for (long i = 0; i < 100000000; i++) __asm__ volatile(\"\");\n"
+           "}\n"
+           "END\n"
+           "cc -O1 -o empty empty.c");
+    run_ok("cgrec -q --no-symbols --switches none -F 10000 --call-graph dwarf,65528 ./empty");
+    assert_true(info_number("trace.cgz", "samples") > 1000);
+}
+
 static void a_deleted_binary_gives_the_same_stacks(void **state) {
     build_without_frame_pointers();
     run_ok("cp bare doomed && " RECORD "--call-graph dwarf ./doomed callback 300");
@@ -221,6 +240,7 @@ int main(void) {
         cmocka_unit_test(a_32_bit_process_unwinds),
         cmocka_unit_test(a_32_bit_process_unwinds_through_its_libraries),
         cmocka_unit_test(go_unwinds_by_its_frame_pointers),
+        cmocka_unit_test(the_largest_copies_of_an_empty_stack_are_read),
         cmocka_unit_test(a_deleted_binary_gives_the_same_stacks),
         cmocka_unit_test(a_cut_stack_says_what_size_would_do),
         cmocka_unit_test(code_without_frame_pointers_says_so),

@@ -1,5 +1,9 @@
 // Traces that are cut or changed at each byte in turn, and small ones that unpack to huge ones.
+#include <sys/mman.h>
+#include <unistd.h>
+
 #include "formats/cursor.h"
+#include "src/file.h"
 #include "tests/support/example_cgz.h"
 #include "tests/support/trace_checks.h"
 
@@ -150,7 +154,20 @@ static void a_cgz_bomb_is_refused(void **state) {
     assert_bomb_refused(CGZ_SIDEBAND, 17, "above the limit");
     assert_bomb_refused(CGZ_BLOB, 17, "above the limit");
     assert_bomb_refused(CGZ_FACTS, 4, "above the limit");
-    assert_bomb_refused(CGZ_RECORDS, 48, "unpacks to more than the limit");
+}
+
+static void so_are_chunks_that_claim_too_much(void **state) {
+    AUTO_CLOSE int fd = memfd_create("cgz", MFD_CLOEXEC);
+    struct cgz_writer writer = {fd};
+    CLEANUP(cgz_packer_deinit) struct cgz_packer packer = {0};
+    struct cgz_packed chunk = {{.kind = CGZ_SPLIT_RECORDS, .size = CGZ_MAX_PAYLOAD}};
+    assert_ok(cgz_pack(&packer, &(struct span){0}, 1, &chunk));
+    for (size_t i = 0; i < 5; i++)
+        assert_ok(cgz_write(&writer, &chunk));
+    buffer_deinit(&chunk.bytes);
+    AUTO_BUFFER file = {0};
+    assert_true(lseek(fd, 0, SEEK_SET) == 0 && read_to_end(fd, SIZE_MAX, &file));
+    assert_refused(&file, "unpacks to more than the limit");
 }
 
 // A frame of run-length blocks, each of which makes 128 KiB out of 4 bytes.
@@ -158,7 +175,7 @@ static void a_perf_data_bomb_is_refused(void **state) {
     struct emitter bomb = {0};
     size_t start = emit_header(&bomb, 81, 0);
     emit(&bomb, 6, 0xfd2fb528 | UINT64_C(0x50) << 40);
-    for (int i = 0; i < 16000; i++)
+    for (int i = 0; i < 4000; i++)
         emit(&bomb, 4, 128 * KIB << 3 | 2);
     emit_size(&bomb, start);
     AUTO_BUFFER file = {0};
@@ -177,6 +194,7 @@ int main(void) {
         cmocka_unit_test(the_records_after_a_hole_in_a_perf_data_are_found),
         cmocka_unit_test(a_stream_that_perf_left_unfinished_is_only_noted),
         cmocka_unit_test(a_cgz_bomb_is_refused),
+        cmocka_unit_test(so_are_chunks_that_claim_too_much),
         cmocka_unit_test(a_perf_data_bomb_is_refused),
     };
     return RUN_TESTS(tests);
