@@ -6,6 +6,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#define CACHE_LINE_SIZE 64
 #define HUGE_PAGE_SIZE (2 * MIB)
 
 void *must_have(void *allocation) {
@@ -31,11 +32,10 @@ void prefer_huge_pages(void *memory, size_t size) {
 
 // calloc would leave fresh pages untouched, and a page that is read first then faults twice.
 void *allocate_table(size_t count, size_t size) {
-    size_t bytes = count * size;
-    void *table;
-    if (posix_memalign(&table, bytes < HUGE_PAGE_SIZE ? sizeof table : HUGE_PAGE_SIZE, bytes))
-        table = NULL;
-    prefer_huge_pages(must_have(table), bytes);
+    size_t bytes = count * size,
+           alignment = bytes < HUGE_PAGE_SIZE ? CACHE_LINE_SIZE : HUGE_PAGE_SIZE;
+    void *table = must_have(aligned_alloc(alignment, bytes + -bytes % alignment));
+    prefer_huge_pages(table, bytes);
     explicit_bzero(table, bytes);
     return table;
 }

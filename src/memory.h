@@ -13,7 +13,8 @@
 NEVER_NULL void *must_have(void *allocation);
 NEVER_NULL void *allocate_zeroed(size_t count, size_t size);
 NEVER_NULL void *reallocate(void *old, size_t count, size_t size);
-// For a table that is read at random. It is zeroed, and a large one prefers huge pages.
+// For what is used all the time, and at random. It is zeroed, shares no cache line with what other
+// threads may use, and if it is large prefers huge pages.
 NEVER_NULL void *allocate_table(size_t count, size_t size);
 // For memory that is about to be filled. It spares most page faults, if the kernel will.
 void prefer_huge_pages(void *memory, size_t size);

@@ -3,8 +3,9 @@
 #include <inttypes.h>
 
 void census_init(struct census *census, const struct trace *trace) {
-    *census = (struct census){.first_sample_time = UINT64_MAX};
-    vector_cover(&census->samples, trace->events.list.count - 1);
+    size_t count = trace->events.list.count;
+    *census = (struct census){.first_sample_time = UINT64_MAX,
+                              .samples = {allocate_table(count, sizeof(uint64_t)), count, count}};
 }
 
 void census_deinit(struct census *census) {

@@ -1,5 +1,7 @@
 #include "analyzer/replay/ordered.h"
 
+#include <pthread.h>
+
 #include "src/map.h"
 
 // In units of the trace's memory allowance.
@@ -7,13 +9,17 @@
 // Items are handed over in blocks, so that the consumer can look ahead.
 #define BLOCK_ITEMS 1024
 #define ITEMS_AHEAD 5
+#define SPARES_OF_ITS_OWN 4
 #define MOST_DECODED_AHEAD (64 * MIB) // Of records.
 
 struct open_batch {
     struct batch batch;
     size_t chunk;
+    unsigned worker;
     size_t next; // The first item not yet released.
 };
+
+typedef VECTOR(struct open_batch *) open_batch_vector;
 
 // The next item of a batch, as the heap compares it.
 struct head {
@@ -30,7 +36,9 @@ struct merge {
     uint64_t held_size;        // Of the batches in the heap.
     struct open_batch **slots; // For the chunks being decoded.
     VECTOR(struct head) heap;
-    VECTOR(struct open_batch *) spare;
+    open_batch_vector finished; // The block may still point into them.
+    pthread_mutex_t spare_lock;
+    open_batch_vector spare[MAX_WORKERS]; // By the worker that filled them.
     struct ordered_item block[BLOCK_ITEMS];
 };
 
@@ -39,14 +47,42 @@ static uint64_t batch_size(const struct batch *batch) {
 }
 
 static void open_batch_destroy(struct open_batch *open) {
+    if (!open)
+        return;
     vector_deinit(&open->batch.order);
     buffer_deinit(&open->batch.bytes);
     free(open);
 }
 
+static void open_batches_deinit(open_batch_vector *batches) {
+    vector_for_each (open, batches)
+        open_batch_destroy(*open);
+    vector_deinit(batches);
+}
+
+// A worker's own is best, for another's lies in another CPU's cache. But nobody may hoard them.
+static struct open_batch *take_spare(struct merge *merge, unsigned worker) {
+    pthread_mutex_lock(&merge->spare_lock);
+    open_batch_vector *spare = &merge->spare[worker];
+    for (size_t other = 0; !spare->count && other < MAX_WORKERS; other++)
+        if (merge->spare[other].count > SPARES_OF_ITS_OWN)
+            spare = &merge->spare[other];
+    struct open_batch *open = spare->count ? spare->items[--spare->count] : NULL;
+    pthread_mutex_unlock(&merge->spare_lock);
+    open = open ? open : allocate_table(1, sizeof *open);
+    open->worker = worker;
+    return open;
+}
+
+static void give_back(struct merge *merge, struct open_batch *open) {
+    pthread_mutex_lock(&merge->spare_lock);
+    vector_push(&merge->spare[open->worker], open);
+    pthread_mutex_unlock(&merge->spare_lock);
+}
+
 static struct error *decode_chunk(void *argument, size_t job, unsigned worker) {
     struct merge *merge = argument;
-    struct open_batch *open = merge->slots[job % merge->window];
+    struct open_batch *open = merge->slots[job % merge->window] = take_spare(merge, worker);
     struct batch *batch = &open->batch;
     open->chunk = merge->schedule[job].value;
     open->next = batch->order.count = batch->bytes.size = 0;
@@ -108,7 +144,7 @@ static inline size_t take_run(struct merge *merge, struct head limit, struct ord
         replace_top(heap, merge->heap.count, (struct head){order[count].key, open->chunk, open});
     } else {
         merge->held_size -= batch_size(&open->batch);
-        vector_push(&merge->spare, open);
+        vector_push(&merge->finished, open);
         merge->heap.count--;
         replace_top(heap, merge->heap.count, heap[merge->heap.count]);
     }
@@ -134,14 +170,17 @@ static struct error *merge_chunk(void *argument, size_t job, unsigned worker) {
         vector_push(&merge->heap,
                     (struct head){(*slot)->batch.order.items[0].key, (*slot)->chunk, *slot});
         sift_up(merge->heap.items, merge->heap.count - 1);
-        *slot = merge->spare.count ? merge->spare.items[--merge->spare.count]
-                                   : allocate_zeroed(1, sizeof **slot);
+    } else {
+        give_back(merge, *slot);
     }
+    *slot = NULL;
     struct head limit = {UINT64_MAX, SIZE_MAX};
     if (job + 1 < merge->trace->chunks.count)
         limit = (struct head){merge->schedule[job + 1].key, merge->schedule[job + 1].value};
     for (size_t count; (count = fill_block(merge, limit));)
         RETURN_IF_ERROR(merge->pass->consume(merge->pass->argument, merge->block, count));
+    while (merge->finished.count)
+        give_back(merge, merge->finished.items[--merge->finished.count]);
     return NULL;
 }
 
@@ -169,8 +208,6 @@ struct error *run_ordered_pass(struct trace *trace, const struct workers *worker
         merge.schedule[i] = (struct keyed){trace->chunks.items[i].first_time, i};
     sort_keyed(merge.schedule, chunks);
     merge.slots = allocate_zeroed(merge.window, sizeof *merge.slots);
-    for (size_t i = 0; i < merge.window; i++)
-        merge.slots[i] = allocate_zeroed(1, sizeof **merge.slots);
 
     struct error *error = workers_run_pipeline(workers, pass->phase, chunks, merge.window,
                                                decode_chunk, merge_chunk, &merge);
@@ -179,10 +216,10 @@ struct error *run_ordered_pass(struct trace *trace, const struct workers *worker
         open_batch_destroy(merge.slots[i]);
     vector_for_each (head, &merge.heap)
         open_batch_destroy(head->batch);
-    vector_for_each (open, &merge.spare)
-        open_batch_destroy(*open);
+    open_batches_deinit(&merge.finished);
+    for (unsigned i = 0; i < workers->count; i++)
+        open_batches_deinit(&merge.spare[i]);
     vector_deinit(&merge.heap);
-    vector_deinit(&merge.spare);
     free(merge.slots);
     free(merge.schedule);
     return error;
