@@ -52,9 +52,9 @@ static void a_stalled_output_costs_records_and_not_memory(void **state) {
     // Copied stacks full of noise fill the queue soonest. The reader starts once nothing moves.
     char *peak =
         run_ok(WAITING
-               "mkfifo slow; { await test -e go; cat; } <slow >trace.cgz & "
+               "mkfifo slow; { until [ -e go ]; do sleep 0.02; done; cat; } <slow >trace.cgz & "
                "ASAN_OPTIONS=quarantine_size_mb=1 cgrec -o slow --call-graph dwarf,65528 -m 1M "
-               "crowd switches 600 >out & recorder=$!; ready; "
+               "crowd noise 600 >out & recorder=$!; ready; "
                "spent() { cut -d' ' -f14,15 /proc/$recorder/stat; }; "
                "still() { before=$(spent); sleep 1; [[ $(spent) == \"$before\" ]]; }; await still; "
                "awk '/VmHWM/ { print $2 }' /proc/$recorder/status; touch go; kill $recorder; wait");

@@ -1,5 +1,5 @@
 // Makes many threads, processes or switches. It prints "ready" once they are under way.
-//   usage: crowd threads COUNT | churn SECONDS | forks COUNT | switches SECONDS
+//   usage: crowd threads COUNT | churn SECONDS | forks COUNT | switches SECONDS | noise SECONDS
 #include <pthread.h>
 #include <sched.h>
 #include <signal.h>
@@ -7,11 +7,13 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/random.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
 
 #define TOUCHED_PAGES 10
+#define NOISE_SIZE 16384
 
 static pthread_barrier_t start;
 
@@ -86,7 +88,9 @@ static void make_processes(int count) {
     wait(NULL);
 }
 
-static void make_switches(double seconds) {
+// Before each switch, so many bytes of the stack become random, which no copy can compress.
+static void make_switches(double seconds, size_t noise_size) {
+    char noise[noise_size + 1];
     cpu_set_t one = {0};
     CPU_SET(sched_getcpu(), &one);
     int there[2], back[2];
@@ -101,7 +105,8 @@ static void make_switches(double seconds) {
     }
     say_ready();
     for (double end = now() + seconds; now() < end;)
-        if (write(there[1], &ball, 1) != 1 || read(back[0], &ball, 1) != 1)
+        if ((noise_size && getrandom(noise, noise_size, 0) < 0) || write(there[1], &ball, 1) != 1 ||
+            read(back[0], &ball, 1) != 1)
             exit(1);
     close(there[1]);
     wait(NULL);
@@ -118,6 +123,6 @@ int main(int argc, char **argv) {
     else if (strcmp(argv[1], "forks") == 0)
         make_processes((int)amount);
     else
-        make_switches(amount);
+        make_switches(amount, strcmp(argv[1], "noise") == 0 ? NOISE_SIZE : 0);
     return 0;
 }
