@@ -23,8 +23,8 @@ static void a_split_shows_even_after_its_binary_is_deleted(void **state) {
 static void a_whole_host_becomes_a_flame_graph(void **state) {
     skip_without_root();
     skip_without_flamegraph();
-    run_ok("unshare -pf --mount-proc sh -c 'split 0.8 & cgrec -a -o host.cgz tail --pid $! -s 0.1 "
-           "-f /dev/null'");
+    run_ok("unshare -pf --mount-proc sh -c 'split 600 & cgrec -a -o host.cgz sh -c \"sleep 0.8; "
+           "kill $!\"'");
     char *report = run_ok("cganalyze host.cgz --sort symbol");
     assert_contains(report, "[.] hot\n");
     assert_lacks(report, "safe_halt");

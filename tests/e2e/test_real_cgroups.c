@@ -162,7 +162,8 @@ static void cgroups_may_come_and_go_and_tasks_move(void **state) {
         "record 'for i in 1 2; do\n"
         "        make_cgroups brief; inside brief split 0.15; usage_ns brief; remove_cgroup brief\n"
         "    done\n"
-        "    (move $BASHPID from; exec tenant 0.8) & sleep 0.4; move $! to; wait'\n"
+        "    inside from tenant 60 & task=$(first_task from)\n"
+        "    sleep 0.4; move $task to; sleep 0.4; kill $task; wait'\n"
         "usage_ns from; usage_ns to; echo $(($(stolen_ticks) - before))");
     double brief = next_number(&out) + next_number(&out);
     double from = next_number(&out), to = next_number(&out);
@@ -174,11 +175,11 @@ static void cgroups_may_come_and_go_and_tasks_move(void **state) {
 }
 
 static void a_recorded_cgroup_has_a_task_only_while_it_is_there(void **state) {
-    char *out = run_in_cgroups("make_cgroups a away; before=$(stolen_ticks)\n"
-                               "cgrec -q -G $CG/a -- bash -c 'inside away tenant 0.9 & sleep 0.3; "
-                               "task=$(<$V2$CG/away/cgroup.procs)\n"
-                               "    move $task a; sleep 0.3; move $task away; wait'\n"
-                               "usage_ns a; echo $(($(stolen_ticks) - before))");
+    char *out = run_in_cgroups(
+        "make_cgroups a away; before=$(stolen_ticks)\n"
+        "cgrec -q -G $CG/a -- bash -c 'inside away tenant 60 & task=$(first_task away)\n"
+        "    sleep 0.3; move $task a; sleep 0.3; move $task away; sleep 0.3; kill $task; wait'\n"
+        "usage_ns a; echo $(($(stolen_ticks) - before))");
     double usage = next_number(&out), slack_ns = next_stolen_ns(&out) + 5e6;
     struct csv rows = view("cgroups");
     check("a", figure(&rows, "a", "cpu_ns"), usage, 0.02, slack_ns);

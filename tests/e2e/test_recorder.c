@@ -208,8 +208,13 @@ static void perf_can_record_at_the_same_time(void **state) {
 
 static void a_program_overwritten_in_place_gets_its_new_names(void **state) {
     skip_without_perf_events();
-    run_ok("cp $(which split) mine && objcopy --redefine-sym hot=cold -R .note.gnu.build-id mine "
-           "other && cgrec sh -c './mine 0.2; cp other mine; ./mine 0.2' && rm mine other");
+    run_ok("objcopy --redefine-sym light=first_version $(which split) mine && "
+           "objcopy --redefine-sym hot=cold -R .note.gnu.build-id $(which split) other");
+    // The recorder copies programs in the background, and must have the first before it is gone.
+    run_ok(WAITING "cgrec sh -c './mine 0.2; until [ -e stored ]; do sleep 0.02; done; "
+                   "cp other mine; ./mine 0.2' & recorder=$!; "
+                   "is_stored() { grep -aq first_version <(zstd -dcq trace.cgz); }; "
+                   "await is_stored; touch stored; wait $recorder && rm mine other");
     char *folded = run_ok("cganalyze --comms mine --format folded");
     assert_near(folded_share(folded, ";hot"), 0.5, 0.1);
     assert_near(folded_share(folded, ";cold"), 0.5, 0.1);

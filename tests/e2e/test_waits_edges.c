@@ -14,7 +14,8 @@ static void waits_that_cross_the_edges_of_the_recording(void **state) {
     skip_without_wakeups();
     run_ok(UNTIL_NAMED "waiter three >/dev/null & pid=$!; trap 'kill $pid' EXIT; "
                        "until_named $pid deadlocked; until_named $pid late_riser; "
-                       "cgrec -q -p $pid -- sh -c \"sleep 0.3; kill -USR1 $pid; sleep 0.3\"");
+                       "export pid; export -f until_named; cgrec -q -p $pid -- bash -c 'sleep 0.3; "
+                       "kill -USR1 $pid; until_named $pid early_quitter; sleep 0.3'");
     struct csv times = threads();
     uint64_t window = trace_duration_ns("trace.cgz");
     assert_int_equal(times.rows, 4);
@@ -85,8 +86,9 @@ static void the_idle_task_neither_waits_nor_is_preempted(void **state) {
 
 static void a_stopped_recorder_loses_records_and_invents_no_wait(void **state) {
     skip_without_wakeups();
-    run_ok("cgrec -q -m 64k waiter chatter >account & pid=$!; until [ -s account ]; do sleep 0.01; "
-           "done; sleep 0.2; kill -STOP $pid; sleep 0.8; kill -CONT $pid; wait $pid");
+    run_ok("rm -f account; cgrec -q -m 64k waiter chatter >account & pid=$!; "
+           "until [ -s account ]; do sleep 0.01; done; "
+           "sleep 0.2; kill -STOP $pid; sleep 0.8; kill -CONT $pid; wait $pid");
     struct csv times = threads();
     assert_true(figure(&times, "pong", "unknown_ns") > 500 * NS_PER_MS);
     assert_near(life_ns(&times, csv_row(&times, "comm", "pong")), 1500 * NS_PER_MS,
@@ -105,10 +107,13 @@ static const char locked_table[] =
     "pg_ctl -D data -l log -o \"-h '' -k $PWD -F -c deadlock_timeout=1min\" -s start\n"
     "trap 'pg_ctl -D data -s -m immediate stop' EXIT\n"
     "pgbench -q -i 2>/dev/null\n"
-    "pgbench -c 4 -T 2 >/dev/null & sleep 1\n"
+    "pgbench -c 4 -T 60 >/dev/null &\n"
+    "until [ $(psql -At -c 'select count(*) from pgbench_history') -ge 100 ]; do\n"
+    "    kill -0 $!; sleep 0.1\n"
+    "done\n"
     "psql -qAt -c 'begin' -c 'lock pgbench_accounts' -c 'select pg_backend_pid(), pg_sleep(0.25)' "
     "-c 'commit' | cut -d '|' -f 1\n"
-    "wait\n";
+    "kill $!; wait\n";
 
 static void waits_names_a_table_lock_and_the_backend_that_held_it(void **state) {
     skip_without_wakeups();

@@ -37,6 +37,11 @@ inside() (
     exec "${@:2}"
 )
 
+# usage: first_task CGROUP. It waits for one, since a move can take long on a busy host.
+first_task() {
+    until grep -m1 . "$V2$CG/$1/cgroup.procs"; do sleep 0.01; done
+}
+
 # usage: limit CGROUP MICROSECONDS, of each 100 ms
 limit() {
     if [ "$CPU" = "$V2" ]; then
@@ -61,4 +66,4 @@ record() { cgrec -q -a "${@:1:$#-1}" -- bash -c "${!#}"; }
 
 MOUNTS=$(each_mount)
 export TREE V2 CPU PIN MOUNTS
-export -f each_mount make_cgroups remove_cgroup move inside limit usage_ns
+export -f each_mount make_cgroups remove_cgroup move inside first_task limit usage_ns
