@@ -22,8 +22,11 @@ class Browser {
       "--disable-background-networking", "--disable-component-update", "--disable-dev-shm-usage",
       "--host-resolver-rules=MAP * ~NOTFOUND", "--remote-debugging-pipe",
       `--user-data-dir=${this.folder}`, ...process.getuid() === 0 ? ["--no-sandbox"] : [],
-    ], { stdio: ["ignore", "ignore", "ignore", "pipe", "pipe"] });
+    ], { stdio: ["ignore", "ignore", "pipe", "pipe", "pipe"] });
     this.ended = new Promise((resolve) => this.process.on("exit", resolve));
+    // Its child processes outlive it and still write files. The last one closes standard error.
+    this.process.stderr.resume();
+    this.gone = new Promise((resolve) => this.process.on("close", resolve));
     this.answers = [null];
     let rest = "";
     this.process.stdio[4].setEncoding("utf8").on("data", (text) => {
@@ -46,7 +49,7 @@ class Browser {
   }
 
   async close() {
-    await Promise.allSettled([this.send("Browser.close"), this.ended]);
+    await Promise.allSettled([this.send("Browser.close"), this.gone]);
     fs.rmSync(this.folder, { recursive: true, force: true, maxRetries: 5 });
   }
 }
