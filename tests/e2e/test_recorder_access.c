@@ -11,7 +11,7 @@ static bool leaks(const char *setup, const char *program) {
            "i < 50000000; i++); }' | cc -x c -o secret - && echo '1000 10 " SECRET "' >secret.map");
     run_ok("cd open && cat >script <<'END'\n"
            "mount -t tmpfs none /tmp && %s && "
-           "./cgrec " AS_NOBODY "sh -c '(sleep 0.4; touch go) & %s'\nEND\n"
+           "./cgrec " AS_NOBODY "sh -c '(sleep 0.4; touch go) & %s; wait'\nEND\n"
            "unshare -m sh script",
            setup, program);
     assert_string_equal(info_text("open/trace.cgz", "complete"), "yes");
