@@ -62,12 +62,6 @@ static const char *unpack_part(struct frames *frames, struct buffer *out) {
     return unpack_frame(frames, ZSTD_getFrameContentSize(frames->next, frames->left), out);
 }
 
-static void swap_buffers(struct buffer *a, struct buffer *b) {
-    struct buffer first = *a;
-    *a = *b;
-    *b = first;
-}
-
 static const char *restore_chains(struct chunk_reader *reader, const struct trace_chunk *chunk,
                                   struct frames *frames, struct buffer *records) {
     reader->parts.size = 0;
@@ -77,7 +71,7 @@ static const char *restore_chains(struct chunk_reader *reader, const struct trac
     if (!cgz_join_chains(buffer_span(records), buffer_span(&reader->parts), chunk->size,
                          &reader->joined))
         return "its call chains are malformed";
-    swap_buffers(records, &reader->joined);
+    buffer_swap(records, &reader->joined);
     return NULL;
 }
 
@@ -100,7 +94,7 @@ static const char *restore_copies(struct chunk_reader *reader, const struct trac
     if (!cgz_join_copies(buffer_span(records), (struct span){parts->bytes, ends[0]},
                          are_coded ? &decoder : NULL, chunk->size, &reader->joined))
         return "its stack copies are malformed";
-    swap_buffers(records, &reader->joined);
+    buffer_swap(records, &reader->joined);
     return NULL;
 }
 

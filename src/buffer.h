@@ -38,6 +38,12 @@ static inline struct span buffer_span(const struct buffer *buffer) {
     return (struct span){buffer->bytes, buffer->size};
 }
 
+static inline void buffer_swap(struct buffer *a, struct buffer *b) {
+    struct buffer first = *a;
+    *a = *b;
+    *b = first;
+}
+
 #define DECIMAL_ROOM 20
 // Returns the end of the digits. It may write to all of its room.
 uint8_t *put_decimal(uint8_t *at, uint64_t number);

@@ -10,6 +10,13 @@ static void merge_totals(struct hist *hist, const struct worker_counts *counts) 
     flaw_counter_merge(&counts->flaws, &hist->flaws);
 }
 
+static struct error *settle_worker(void *argument, size_t index, unsigned worker) {
+    (void)worker;
+    struct hist_counts *counts = argument;
+    worker_counts_settle(&counts->workers[index], counts->entries);
+    return NULL;
+}
+
 static void merge_entry(struct hist *hist, uint32_t id) {
     const uint64_t *key = (const uint64_t *)interned_key(hist->counts->entries, id).bytes;
     const struct entry_sums *sums = interned_payload(hist->counts->entries, id);
@@ -40,14 +47,18 @@ static void gather_links(struct hist *hist) {
 }
 
 void hist_collapse(struct hist *hist) {
-    progress_begin(hist->workers->progress, "Collapsing entries", 0);
-    for (unsigned i = 0; i < hist->workers->count; i++) {
+    error_destroy(workers_run(hist->workers, "Collapsing entries", hist->workers->count,
+                              settle_worker, hist->counts));
+    for (unsigned i = 0; i < hist->workers->count; i++)
         merge_totals(hist, &hist->counts->workers[i]);
-        worker_counts_settle(&hist->counts->workers[i], hist->counts->entries);
-    }
     vector_for_each (table, &hist->tables)
         table->whole = hist->options.relative ? table->kept.weight : table->all.weight;
-    for (uint32_t id = 0; id < interner_count(hist->counts->entries); id++)
+    uint32_t count = interner_count(hist->counts->entries);
+    if (hist->tables.count == 1) {
+        vector_reserve(&hist->tables.items->entries, count);
+        prefer_huge_pages(hist->tables.items->entries.items, count * sizeof(struct hist_entry));
+    }
+    for (uint32_t id = 0; id < count; id++)
         merge_entry(hist, id);
     gather_links(hist);
 }

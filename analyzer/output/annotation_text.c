@@ -25,7 +25,8 @@ static void write_share(struct output *output, uint64_t part, uint64_t whole) {
     if (part)
         snprintf(share.text, sizeof share.text, "%.2f%%", percent_of(part, whole));
     buffer_repeat(&output->text, ' ', SHARE_WIDTH - strlen(share.text));
-    append_coloured(output, colour_of_share(percent_of(part, whole)), share.text);
+    append_coloured(output, colour_of_share(percent_of(part, whole)), share.text,
+                    strlen(share.text));
 }
 
 static void write_place(struct output *output, const struct source_place *place) {

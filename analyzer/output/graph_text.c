@@ -57,7 +57,7 @@ static void write_figure(const struct drawing *drawing, struct amount amount, ui
     else
         snprintf(text.text, sizeof text.text, "%" PRIu64,
                  figure == FIGURE_WEIGHT ? amount.weight : amount.samples);
-    append_coloured(drawing->output, colour_of_share(percent), text.text);
+    append_coloured(drawing->output, colour_of_share(percent), text.text, strlen(text.text));
 }
 
 static void begin_branch(const struct drawing *drawing, bool is_last, struct amount amount,

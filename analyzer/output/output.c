@@ -33,8 +33,9 @@ static void start_pager(struct output *output) {
     signal(SIGINT, SIG_IGN);
 }
 
-struct error *output_open(struct output *output, const char *path, bool may_page) {
-    *output = (struct output){.fd = STDOUT_FILENO};
+struct error *output_open(struct output *output, const char *path, bool may_page,
+                          unsigned workers) {
+    *output = (struct output){.fd = STDOUT_FILENO, .workers = workers};
     if (path && strcmp(path, "-") != 0) {
         output->path = path;
         output->fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
@@ -46,7 +47,7 @@ struct error *output_open(struct output *output, const char *path, bool may_page
 }
 
 void output_flush(struct output *output) {
-    if (!output->text.size)
+    if (!output->text.size || output->is_held)
         return;
     progress_pause(output->rival);
     if (output->wants_pager)

@@ -28,12 +28,15 @@ struct output {
     FILE *pager;
     struct progress *rival; // The bar, if it is on a terminal that this may reach. May be NULL.
     bool colour;
-    unsigned width; // Of the terminal; 0 if there is none.
-    int failure;    // The errno of the first write that failed.
+    unsigned width;   // Of the terminal; 0 if there is none.
+    unsigned workers; // For output_write_parts.
+    bool is_held;     // It is such a part, and stays in `text`.
+    int failure;      // The errno of the first write that failed.
 };
 
 // `path` may be NULL or "-". A pager starts only on a terminal.
-MUST_CHECK struct error *output_open(struct output *output, const char *path, bool may_page);
+MUST_CHECK struct error *output_open(struct output *output, const char *path, bool may_page,
+                                     unsigned workers);
 // Writes the rest, waits for the pager, and tells whether all was written.
 MUST_CHECK struct error *output_close(struct output *output);
 

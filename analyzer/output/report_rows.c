@@ -5,9 +5,8 @@
 #include "analyzer/output/values.h"
 
 #define HIERARCHY_INDENT 3
-#define ROWS_FETCHED_TOGETHER 64
 
-struct graph_follower {
+struct listing {
     const struct report_layout *layout;
     const struct hist_table *table;
     const hierarchy_row_vector *hierarchy; // NULL if the rows are the entries.
@@ -79,24 +78,24 @@ static const char *place_mark(const struct hist_entry *entry) {
 }
 
 static void follow_with_graph(void *argument, size_t row, struct output *output) {
-    const struct graph_follower *follower = argument;
-    const struct sort_keys *keys = &follower->layout->hist->options.keys;
-    if (follower->hierarchy && follower->hierarchy->items[row].level + 1 < keys->count)
+    const struct listing *listing = argument;
+    const struct sort_keys *keys = &listing->layout->hist->options.keys;
+    if (listing->hierarchy && listing->hierarchy->items[row].level + 1 < keys->count)
         return;
-    const struct hist_entry *entry = follower->hierarchy ? follower->hierarchy->items[row].entry
-                                                         : &follower->table->entries.items[row];
+    const struct hist_entry *entry = listing->hierarchy ? listing->hierarchy->items[row].entry
+                                                        : &listing->table->entries.items[row];
     name_id repeated = sort_keys_find(keys, "symbol") == 0 ? (name_id)entry->values[0] : NAME_NONE;
-    write_graph(output, &follower->layout->graphs->rules, entry->details, repeated);
+    write_graph(output, &listing->layout->graphs->rules, entry->details, repeated);
 }
 
-static struct table *begin_text_table(struct output *output, struct graph_follower *follower) {
-    const struct report_layout *layout = follower->layout;
+static struct table *begin_text_table(struct output *output, struct listing *listing) {
+    const struct report_layout *layout = listing->layout;
     bool children = layout->hist->options.children;
     struct table *table =
         table_begin(output, FORMAT_TEXT,
                     (struct table_style){.commented_titles = true,
                                          .follow = layout->graphs ? follow_with_graph : NULL,
-                                         .argument = follower});
+                                         .argument = listing});
     const struct column columns[] = {
         {NULL, children ? "Children" : NULL, COLUMN_NUMBER},
         {NULL, children ? "    Self" : "Overhead", COLUMN_NUMBER},
@@ -118,28 +117,25 @@ static void add_text_figures(struct table *table, uint64_t children, struct amou
 }
 
 // Names lie anywhere in memory. Asked for together, they arrive together.
-static void prefetch_names(const struct hist *hist, const struct hist_table *table, size_t row) {
-    if (row % ROWS_FETCHED_TOGETHER)
-        return;
-    for (size_t end = min_u64(row + ROWS_FETCHED_TOGETHER, table->entries.count); row < end; row++)
+static void prefetch_names(const struct listing *listing, struct index_range rows) {
+    const struct hist *hist = listing->layout->hist;
+    for (size_t row = rows.first; row < rows.end; row++)
         for (size_t i = 0; i < hist->options.keys.count; i++)
             if (hist->options.keys.items[i]->kind == KEY_NAME)
-                __builtin_prefetch(
-                    catalog_name(hist->catalog, (name_id)table->entries.items[row].values[i]));
+                __builtin_prefetch(catalog_name(
+                    hist->catalog, (name_id)listing->table->entries.items[row].values[i]));
 }
 
-void write_report_text(struct output *output, const struct report_layout *layout,
-                       const struct hist_table *table) {
-    const struct hist *hist = layout->hist;
-    struct graph_follower follower = {layout, table};
-    struct table *rows = begin_text_table(output, &follower);
-    add_sort_key_columns(rows, &hist->options.keys);
+static void add_text_rows(struct table *rows, const void *argument, struct index_range range) {
+    const struct listing *listing = argument;
+    const struct hist *hist = listing->layout->hist;
     int symbol_key = sort_keys_find(&hist->options.keys, "symbol");
     CLEANUP(buffer_deinit) struct buffer symbol = {0};
-    vector_for_each (entry, &table->entries) {
-        prefetch_names(hist, table, (size_t)(entry - table->entries.items));
-        add_text_figures(rows, entry->children, entry->self, table->whole);
-        add_hardware_cells(rows, layout, entry);
+    prefetch_names(listing, range);
+    for (size_t row = range.first; row < range.end; row++) {
+        const struct hist_entry *entry = &listing->table->entries.items[row];
+        add_text_figures(rows, entry->children, entry->self, listing->table->whole);
+        add_hardware_cells(rows, listing->layout, entry);
         for (size_t i = 0; i < hist->options.keys.count; i++) {
             if ((int)i != symbol_key) {
                 add_key_cell(rows, hist, i, entry->values[i]);
@@ -151,6 +147,14 @@ void write_report_text(struct output *output, const struct report_layout *layout
             table_text(rows, buffer_string(&symbol));
         }
     }
+}
+
+void write_report_text(struct output *output, const struct report_layout *layout,
+                       const struct hist_table *table) {
+    struct listing listing = {layout, table};
+    struct table *rows = begin_text_table(output, &listing);
+    add_sort_key_columns(rows, &layout->hist->options.keys);
+    table_add_rows(rows, table->entries.count, add_text_rows, &listing);
     table_end(rows);
 }
 
@@ -160,8 +164,8 @@ void write_report_hierarchy(struct output *output, const struct report_layout *l
     CLEANUP(buffer_deinit) struct buffer title = {0};
     for (size_t i = 0; i < keys->count; i++)
         buffer_format(&title, "%s%s", i ? " / " : "", keys->items[i]->title);
-    struct graph_follower follower = {layout, table, rows};
-    struct table *lines = begin_text_table(output, &follower);
+    struct listing listing = {layout, table, rows};
+    struct table *lines = begin_text_table(output, &listing);
     table_add_column(lines, NULL, buffer_string(&title), COLUMN_TEXT);
     CLEANUP(buffer_deinit) struct buffer value = {0};
     vector_for_each (row, rows) {
@@ -188,6 +192,15 @@ static void add_data_row(struct table *rows, const struct report_layout *layout,
     table_number(rows, children);
     add_sort_key_cells(rows, hist, entry->values);
     add_hardware_cells(rows, layout, entry);
+}
+
+static void add_data_rows(struct table *rows, const void *argument, struct index_range range) {
+    const struct listing *listing = argument;
+    prefetch_names(listing, range);
+    for (size_t row = range.first; row < range.end; row++) {
+        const struct hist_entry *entry = &listing->table->entries.items[row];
+        add_data_row(rows, listing->layout, listing->table, entry, entry->self, entry->children);
+    }
 }
 
 static void add_path_rows(struct table *rows, const struct report_layout *layout,
@@ -222,11 +235,12 @@ void write_report_data(struct output *output, enum format format,
     if (layout->graphs)
         table_add_column(rows, "path", NULL, COLUMN_TEXT);
     vector_for_each (table, &hist->tables) {
-        vector_for_each (entry, &table->entries) {
-            if (layout->graphs)
+        if (layout->graphs) {
+            vector_for_each (entry, &table->entries)
                 add_path_rows(rows, layout, table, entry);
-            else
-                add_data_row(rows, layout, table, entry, entry->self, entry->children);
+        } else {
+            table_add_rows(rows, table->entries.count, add_data_rows,
+                           &(struct listing){layout, table});
         }
     }
     table_end(rows);

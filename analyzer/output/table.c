@@ -2,8 +2,11 @@
 
 #include <math.h>
 
+#include "analyzer/output/output_parts.h"
 #include "analyzer/output/text_grid.h"
 #include "analyzer/output/values.h"
+
+#define ROWS_PER_PART 512
 
 struct table {
     struct output *output;
@@ -141,6 +144,44 @@ void table_blank(struct table *table) {
               COLOUR_NONE);
 }
 
+static void table_destroy(struct table *table) {
+    text_grid_deinit(&table->grid);
+    vector_deinit(&table->columns);
+    free(table);
+}
+
+struct row_making {
+    const struct table *whole;
+    size_t count;
+    row_maker *make;
+    const void *argument;
+    struct table **parts;
+};
+
+static void make_part(const void *argument, size_t index, struct output *output) {
+    const struct row_making *making = argument;
+    const struct table *whole = making->whole;
+    struct table *part = making->parts[index] = table_begin(output, whole->format, whole->style);
+    table_add_columns(part, whole->columns.items, whole->columns.count);
+    size_t first = index * ROWS_PER_PART;
+    part->rows = whole->rows + first;
+    making->make(part, making->argument,
+                 (struct index_range){first, min_u64(first + ROWS_PER_PART, making->count)});
+}
+
+void table_add_rows(struct table *table, size_t count, row_maker *make, const void *argument) {
+    size_t part_count = (count + ROWS_PER_PART - 1) / ROWS_PER_PART;
+    AUTO_FREE struct table **parts = allocate_zeroed(part_count, sizeof(struct table *));
+    output_write_parts(table->output, part_count, make_part,
+                       &(struct row_making){table, count, make, argument, parts});
+    // After a failure to write, the later parts were not made.
+    for (size_t i = 0; i < part_count && parts[i]; i++) {
+        text_grid_take_rows(&table->grid, &parts[i]->grid);
+        table_destroy(parts[i]);
+    }
+    table->rows += count;
+}
+
 void table_end(struct table *table) {
     if (table->format == FORMAT_TEXT)
         text_grid_write(&table->grid, &table->style, table->output);
@@ -148,7 +189,5 @@ void table_end(struct table *table) {
         write_opening(table);
     if (table->format == FORMAT_JSON)
         buffer_append_string(&table->output->text, "\n]\n");
-    text_grid_deinit(&table->grid);
-    vector_deinit(&table->columns);
-    free(table);
+    table_destroy(table);
 }

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "analyzer/output/output.h"
+#include "src/slices.h"
 
 enum column_kind {
     COLUMN_TEXT,
@@ -44,6 +45,11 @@ void table_end(struct table *table);
 // The strings outlive the table.
 void table_add_columns(struct table *table, const struct column *columns, size_t count);
 #define table_add_column(table, ...) table_add_columns(table, &(struct column){__VA_ARGS__}, 1)
+
+// Adds the cells of the rows in a range. It runs on any worker.
+typedef void row_maker(struct table *table, const void *argument, struct index_range rows);
+// The quicker way to add many rows.
+void table_add_rows(struct table *table, size_t count, row_maker *make, const void *argument);
 
 void table_text(struct table *table, const char *text);
 void table_number(struct table *table, uint64_t number);

@@ -100,14 +100,25 @@ static void add_thread_cells(struct table *table, const struct threads_layout *l
     table_text(table, catalog_name(catalog, group));
 }
 
+struct thread_listing {
+    const struct threads_layout *layout;
+    const struct thread_times *rows;
+};
+
+static void add_thread_rows(struct table *table, const void *argument, struct index_range range) {
+    const struct thread_listing *listing = argument;
+    for (size_t i = range.first; i < range.end; i++) {
+        add_time_cell(table, listing->layout, listing->rows[i].task.time);
+        add_thread_cells(table, listing->layout, &listing->rows[i]);
+    }
+}
+
 void write_thread_rows(struct output *output, const struct threads_layout *layout,
                        const struct all_thread_times *times) {
     struct table *table = begin_table(output, layout);
     add_thread_columns(table, layout, times);
-    vector_for_each (row, &times->rows) {
-        add_time_cell(table, layout, row->task.time);
-        add_thread_cells(table, layout, row);
-    }
+    table_add_rows(table, times->rows.count, add_thread_rows,
+                   &(struct thread_listing){layout, times->rows.items});
     table_end(table);
 }
 

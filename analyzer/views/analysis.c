@@ -59,7 +59,8 @@ struct error *analysis_open_output(struct analysis *analysis, struct output **ou
     const struct settings *settings = analysis->settings;
     progress_begin(analysis->workers.progress, "Writing", 0);
     RETURN_IF_ERROR(output_open(&analysis->output, settings->output_path,
-                                !settings->no_pager && settings->format == FORMAT_TEXT));
+                                !settings->no_pager && settings->format == FORMAT_TEXT,
+                                analysis->workers.count));
     if (output_may_reach_terminal(settings))
         analysis->output.rival = analysis->workers.progress;
     analysis->has_output = true;
