@@ -5,6 +5,7 @@
 #include "analyzer/source/alt_file.h"
 #include "analyzer/source/inline_names.h"
 #include "analyzer/source/scopes.h"
+#include "analyzer/source/unit_finder.h"
 #include "src/parse.h"
 
 struct unit {
@@ -20,23 +21,11 @@ struct debug_info {
     struct dwarf_file file;
     struct dwarf_file alt;
     bool names_are_usable;
-    VECTOR(struct unit) units;
-    range_table unit_ranges;
+    struct unit_finder finder;
+    VECTOR(struct unit) units; // By the finder's numbers.
     struct inline_names names;
     struct arena results;
 };
-
-// .debug_aranges would be no help: clang leaves it out, so it may cover only a part of a program.
-static void list_units(struct debug_info *info) {
-    struct unit unit = {0};
-    uint8_t type;
-    for (Dwarf_CU *handle = NULL;
-         dwarf_get_units(info->file.dwarf, handle, &handle, NULL, &type, &unit.root, NULL) == 0;)
-        if ((type == DW_UT_compile || type == DW_UT_skeleton) &&
-            range_table_add(&info->unit_ranges, &unit.root, (uint32_t)info->units.count))
-            vector_push(&info->units, unit);
-    range_table_index(&info->unit_ranges);
-}
 
 struct debug_info *debug_info_create(struct binary *binary) {
     struct elf_file source;
@@ -51,7 +40,7 @@ struct debug_info *debug_info_create(struct binary *binary) {
     info->names.binary = binary;
     info->names_are_usable = alt_file_attach(&info->file, &info->alt);
     dwarf_file_release_descriptor(&info->file);
-    list_units(info);
+    unit_finder_init(&info->finder, info->file.dwarf);
     return info;
 }
 
@@ -63,7 +52,7 @@ void debug_info_destroy(struct debug_info *info) {
         vector_deinit(&unit->paths);
     }
     vector_deinit(&info->units);
-    vector_deinit(&info->unit_ranges);
+    unit_finder_deinit(&info->finder);
     inline_names_deinit(&info->names);
     arena_deinit(&info->results);
     dwarf_file_deinit(&info->file);
@@ -130,12 +119,16 @@ static size_t count_inlined(const struct scopes *scopes, uint32_t scope) {
 
 size_t debug_info_find(struct debug_info *info, uint64_t vaddr,
                        const struct source_frame **frames) {
-    uint32_t number = range_table_find(&info->unit_ranges, vaddr);
+    uint32_t number = unit_finder_find(&info->finder, vaddr);
     if (number == NO_OWNER)
         return 0;
+    vector_cover(&info->units, number);
     struct unit *unit = &info->units.items[number];
-    if (!unit->is_read)
+    if (!unit->is_read) {
+        if (!unit_finder_root(&info->finder, number, &unit->root))
+            return 0;
         read_unit(info, unit);
+    }
     uint32_t scope = range_table_find(&unit->scopes.ranges, vaddr);
     size_t inlined = count_inlined(&unit->scopes, scope);
     struct source_frame *found = arena_allocate(&info->results, (inlined + 1) * sizeof *found);

@@ -54,8 +54,8 @@ static const char *section_name(Elf *elf, Elf_Scn *section, GElf_Shdr *header) {
 
 // `name` is what follows "debug_".
 static bool is_needed(const char *name, enum dwarf_part part) {
-    static const char *const for_source[] = {"info", "abbrev", "addr",    "str",
-                                             "line", "ranges", "rnglists"};
+    static const char *const for_source[] = {"info", "abbrev",  "addr",   "str",
+                                             "line", "aranges", "ranges", "rnglists"};
     if (part == DWARF_CALL_FRAMES)
         return strcmp(name, "frame") == 0;
     for (size_t i = 0; i < ARRAY_SIZE(for_source); i++)

@@ -5,12 +5,16 @@
 // Linkers move the ranges of code that they dropped to address 0 or 1, where real code may follow.
 #define LOWEST_ADDRESS 2
 
+void range_table_add_one(range_table *table, uint64_t start, uint64_t end, uint32_t owner) {
+    if (start >= LOWEST_ADDRESS && start < end)
+        vector_push(table, (struct range){start, end, owner});
+}
+
 bool range_table_add(range_table *table, Dwarf_Die *entry, uint32_t owner) {
     size_t before = table->count;
     Dwarf_Addr base, start, end;
     for (ptrdiff_t next = 0; (next = dwarf_ranges(entry, next, &base, &start, &end)) > 0;)
-        if (start >= LOWEST_ADDRESS && start < end)
-            vector_push(table, (struct range){start, end, owner});
+        range_table_add_one(table, start, end, owner);
     return table->count > before;
 }
 

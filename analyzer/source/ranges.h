@@ -16,6 +16,7 @@ struct range {
 
 typedef VECTOR(struct range) range_table;
 
+void range_table_add_one(range_table *table, uint64_t start, uint64_t end, uint32_t owner);
 // Adds the ranges of an entry's code; false if it has none. Add outer entries before inner ones.
 bool range_table_add(range_table *table, Dwarf_Die *entry, uint32_t owner);
 // Call it once, after all were added.
