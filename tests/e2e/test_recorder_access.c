@@ -62,8 +62,8 @@ static void what_replaces_a_mapped_file_is_not_followed(void **state) {
 static void one_perf_map_cannot_take_the_whole_budget(void **state) {
     skip_without_root();
     struct outcome outcome =
-        run("cp $(which split mapper cgrec) . && touch go && unshare -m sh -c 'mount -t tmpfs none "
-            "/tmp && ./cgrec sh -c \"(rm go; sleep 1; touch go) & sleep 0.1; truncate -s 2G "
+        run("cp $(which split mapper cgrec) . && rm -f go && unshare -m sh -c 'mount -t tmpfs none "
+            "/tmp && ./cgrec sh -c \"(sleep 1; touch go) & sleep 0.1; truncate -s 2G "
             "/tmp/perf-\\$\\$.map; exec ./mapper\"'");
     assert_contains(outcome.err, "exceed the budget");
     assert_in_range(strtoull(run_ok("zstd -dc trace.cgz | wc -c"), NULL, 10), 200 * MIB, 300 * MIB);
