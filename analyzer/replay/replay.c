@@ -80,7 +80,7 @@ static struct error *replay_init(struct replay *replay, const char *path,
     history_init(&replay->history, replay->trace, replay->binaries, replay->catalog,
                  replay->workers->progress);
     replay->unwind_rules = unwind_rules_create(replay->binaries, replay->trace);
-    replay->sources = source_index_create(replay->binaries);
+    replay->sources = source_index_create(replay->binaries, replay->workers->count);
     replay->name = catalog_add_name(replay->catalog, path);
     replay->in_pid_namespace =
         strcmp(trace_property(replay->trace, "pid_namespace"), "nested") == 0;

@@ -49,7 +49,7 @@ static bool find(const char *debug_path, const char *name, struct span id, struc
     return try_path(SYSTEM_DEBUG_FOLDER, by_id, id, alt);
 }
 
-bool alt_file_attach(struct dwarf_file *file, struct dwarf_file *alt) {
+bool alt_file_attach(struct dwarf_file *file, struct dwarf_file *alt, unsigned workers) {
     const char *name;
     const void *bytes;
     ssize_t size = dwelf_dwarf_gnu_debugaltlink(file->dwarf, &name, &bytes);
@@ -57,7 +57,7 @@ bool alt_file_attach(struct dwarf_file *file, struct dwarf_file *alt) {
         return true;
     struct span id = {bytes, (size_t)size};
     if (!find(file->source.path ? file->source.path : "/", name, id, alt) ||
-        !dwarf_file_load(alt, DWARF_SOURCE))
+        !dwarf_file_load(alt, DWARF_SOURCE, workers))
         return false;
     dwarf_setalt(file->dwarf, alt->dwarf);
     return true;

@@ -27,18 +27,18 @@ struct debug_info {
     struct arena results;
 };
 
-struct debug_info *debug_info_create(struct binary *binary) {
+struct debug_info *debug_info_create(struct binary *binary, unsigned workers) {
     struct elf_file source;
     if (!binary_open_elf(binary, ELF_FOR_DEBUG_INFO, &source))
         return NULL;
     struct debug_info *info = allocate_zeroed(1, sizeof *info);
     dwarf_file_init(&info->file, source);
-    if (!dwarf_file_load(&info->file, DWARF_SOURCE)) {
+    if (!dwarf_file_load(&info->file, DWARF_SOURCE, workers)) {
         debug_info_destroy(info);
         return NULL;
     }
     info->names.binary = binary;
-    info->names_are_usable = alt_file_attach(&info->file, &info->alt);
+    info->names_are_usable = alt_file_attach(&info->file, &info->alt, workers);
     dwarf_file_release_descriptor(&info->file);
     unit_finder_init(&info->finder, info->file.dwarf);
     return info;

@@ -4,7 +4,7 @@
 #include "analyzer/source/source.h"
 
 // NULL if the binary has none.
-struct debug_info *debug_info_create(struct binary *binary);
+struct debug_info *debug_info_create(struct binary *binary, unsigned workers);
 void debug_info_destroy(struct debug_info *info);
 
 // As source_find. The frames live as long as `info`.

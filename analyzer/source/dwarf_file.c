@@ -135,13 +135,13 @@ static void prepare_section(struct dwarf_file *file, Elf_Scn *section, enum dwar
     }
 }
 
-Dwarf *dwarf_file_load(struct dwarf_file *file, enum dwarf_part part) {
+Dwarf *dwarf_file_load(struct dwarf_file *file, enum dwarf_part part, unsigned workers) {
     AUTO_VECTOR expansion_vector expansions = {0};
     for (Elf_Scn *section = NULL; (section = elf_nextscn(file->source.elf, section));)
         prepare_section(file, section, part, &expansions);
-    // Whoever else needs this file is waiting. One section is half of the work, so two threads do.
+    // Whoever else needs this file is waiting, so its CPU is free.
     error_destroy(
-        workers_run(&(struct workers){2}, NULL, expansions.count, expand, expansions.items));
+        workers_run(&(struct workers){workers}, NULL, expansions.count, expand, expansions.items));
     vector_for_each (expansion, &expansions)
         if (expansion->succeeded)
             put_in_place(expansion);

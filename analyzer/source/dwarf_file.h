@@ -23,7 +23,7 @@ void dwarf_file_init(struct dwarf_file *file, struct elf_file source);
 void dwarf_file_deinit(struct dwarf_file *file);
 
 // Call it once. NULL if the file has no DWARF. The file owns the result.
-Dwarf *dwarf_file_load(struct dwarf_file *file, enum dwarf_part part);
+Dwarf *dwarf_file_load(struct dwarf_file *file, enum dwarf_part part, unsigned workers);
 // A trace can name more files than a process may have open. DWARF_SOURCE must be loaded before:
 // libdw learns from the descriptor where to look for split DWARF.
 void dwarf_file_release_descriptor(struct dwarf_file *file);

@@ -12,7 +12,7 @@ struct answer {
 
 struct binary_source {
     pthread_mutex_t lock;
-    atomic_bool is_locked;
+    atomic_bool is_locked; // All workers ask all the time, and to try the lock would be a write.
     bool was_opened;
     struct debug_info *info;
     struct map by_offset; // One more than an index into `answers`.
@@ -20,14 +20,16 @@ struct binary_source {
 };
 
 struct source_index {
+    unsigned workers;
     uint32_t count;
     struct binary_source binaries[];
 };
 
-struct source_index *source_index_create(struct binaries *binaries) {
+struct source_index *source_index_create(struct binaries *binaries, unsigned workers) {
     uint32_t count = binaries_count(binaries);
     struct source_index *index =
         allocate_zeroed(1, sizeof *index + count * sizeof *index->binaries);
+    index->workers = workers;
     index->count = count;
     for (uint32_t i = 0; i < count; i++)
         pthread_mutex_init(&index->binaries[i].lock, NULL);
@@ -46,9 +48,6 @@ void source_index_destroy(struct source_index *index) {
 }
 
 static struct answer look_up(struct binary_source *source, struct binary *binary, uint64_t offset) {
-    if (!source->was_opened)
-        source->info = debug_info_create(binary);
-    source->was_opened = true;
     uint64_t known = map_get(&source->by_offset, offset), vaddr;
     if (known)
         return source->answers.items[known - 1];
@@ -66,6 +65,9 @@ size_t source_find(struct source_index *index, struct binary *binary, uint64_t o
     struct binary_source *source = &index->binaries[binary_number(binary)];
     pthread_mutex_lock(&source->lock);
     atomic_store_explicit(&source->is_locked, true, memory_order_relaxed);
+    if (!source->was_opened)
+        source->info = debug_info_create(binary, index->workers);
+    source->was_opened = true;
     struct answer answer = look_up(source, binary, offset);
     atomic_store_explicit(&source->is_locked, false, memory_order_relaxed);
     pthread_mutex_unlock(&source->lock);

@@ -5,7 +5,7 @@
 #include "analyzer/symbols/binaries.h"
 
 // Make it after all mappings were added; `binaries` outlives it.
-struct source_index *source_index_create(struct binaries *binaries);
+struct source_index *source_index_create(struct binaries *binaries, unsigned workers);
 void source_index_destroy(struct source_index *index);
 
 struct source_frame {

@@ -103,7 +103,7 @@ static bool read_unindexed(struct unwind_tables *tables, const struct machine *m
     bool found = read_row(tables->unindexed, machine, vaddr, rule);
     if (!found && tables->has_debug_frame) {
         if (!tables->loaded_debug_frame)
-            dwarf_file_load(&tables->file, DWARF_CALL_FRAMES);
+            dwarf_file_load(&tables->file, DWARF_CALL_FRAMES, 1);
         tables->loaded_debug_frame = true;
         found = read_row(dwarf_getcfi(tables->file.dwarf), machine, vaddr, rule);
     }

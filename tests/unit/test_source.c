@@ -32,7 +32,7 @@ static void program_init(struct program *program, const char *name) {
                               .mapping = {MIB, 256 * MIB, .executable = true}};
     record.mapping.path = arena_format(test_arena(), "%s", path);
     program->binary = binaries_add_mapping(program->binaries, &record, 0).binary;
-    program->index = source_index_create(program->binaries);
+    program->index = source_index_create(program->binaries, 2);
 }
 
 static void program_deinit(struct program *program) {
