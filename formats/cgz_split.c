@@ -121,7 +121,10 @@ size_t cgz_split_finish(struct cgz_split *split, struct span frames[SPLIT_FRAMES
     frames[SPLIT_COPIES] = buffer_span(&split->copies);
     frames[SPLIT_CODES] = buffer_span(&split->encoder.codes);
     frames[SPLIT_WORDS] = buffer_span(&split->encoder.words);
-    return split->copies.size ? SPLIT_FRAMES : split->chains.size ? SPLIT_COPIES : SPLIT_CHAINS;
+    enum split_frame last = split->copies.size   ? SPLIT_WORDS
+                            : split->chains.size ? SPLIT_CHAINS
+                                                 : SPLIT_RECORDS;
+    return (size_t)last + 1;
 }
 
 void cgz_split_clear(struct cgz_split *split) {
@@ -190,11 +193,10 @@ static inline packed_u64 *widen_field(struct joiner *joiner, uint64_t start, siz
     return (packed_u64 *)place;
 }
 
-static bool finish_joining(const struct joiner *joiner, struct buffer *joined) {
+static void finish_joining(const struct joiner *joiner, struct buffer *joined) {
     joined->size = (size_t)(joiner->out - joined->bytes);
     buffer_append(joined, joiner->records.bytes + joiner->done,
                   joiner->records.size - joiner->done);
-    return true;
 }
 
 bool cgz_join_chains(struct span records, struct span chains, size_t limit, struct buffer *joined) {
@@ -210,7 +212,8 @@ bool cgz_join_chains(struct span records, struct span chains, size_t limit, stru
         memcpy(place + 1, chain.bytes, chain.size);
         shift_first_address(place + 1, count, word_at(records.bytes + start, IP_WORD));
     }
-    return finish_joining(&joiner, joined);
+    finish_joining(&joiner, joined);
+    return true;
 }
 
 bool cgz_join_copies(struct span records, struct span copies, struct copy_decoder *decoder,
@@ -228,5 +231,6 @@ bool cgz_join_copies(struct span records, struct span copies, struct copy_decode
         *place = htole64(size);
         *(packed_u64 *)mempcpy(place + 1, copy, size) = htole64(filled);
     }
-    return finish_joining(&joiner, joined);
+    finish_joining(&joiner, joined);
+    return true;
 }
