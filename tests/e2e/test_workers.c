@@ -49,6 +49,29 @@ static void any_number_of_workers_writes_the_same_bytes(void **state) {
     run_ok("sort --check --unique folded");
 }
 
+#define MANY_ROWS "--sort time,comm,symbol --interval 0.1ms"
+
+static void a_long_table_is_whole_and_aligned(void **state) {
+    uint64_t total = write_random_trace();
+    struct csv rows = csv_parse(run_ok("cganalyze -j 5 " MANY_ROWS " --format csv | tee many.csv"));
+    assert_true(rows.rows > 10000);
+    assert_int_equal(csv_sum(&rows, "self", NULL, NULL), total);
+    run_ok("tail -n +2 many.csv | cut -d, -f5 | sort --check -n");
+
+    run_ok("cganalyze -j 5 " MANY_ROWS " -n | grep -v '^#' >many.txt");
+    assert_int_equal(atoi(run_ok("awk '{sum += $2} END {print sum}' many.txt")), SAMPLES);
+    assert_int_equal(atoi(run_ok("awk '{print index($0, \"[.]\")}' many.txt | uniq | wc -l")), 1);
+
+    struct outcome full = run("cganalyze -j 5 " MANY_ROWS " --format csv -o /dev/full");
+    assert_int_equal(full.status, 1);
+    assert_contains(full.err, "No space left");
+
+    skip_without_program("node");
+    assert_int_equal(atoi(run_ok("cganalyze -j 5 " MANY_ROWS " --format json -o many.json && "
+                                 "node -p 'require(\"./many.json\").length'")),
+                     rows.rows);
+}
+
 static void script_has_every_sample_in_time_order(void **state) {
     write_random_trace();
     run_ok("cganalyze script -j 3 | awk '/^f/ {print $4}' > times; sort --check times");
@@ -58,6 +81,7 @@ static void script_has_every_sample_in_time_order(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(any_number_of_workers_writes_the_same_bytes),
+        cmocka_unit_test(a_long_table_is_whole_and_aligned),
         cmocka_unit_test(script_has_every_sample_in_time_order),
     };
     return RUN_TESTS(tests);

@@ -125,6 +125,14 @@ static void clang_is_read(void **state) {
         "\ngeometry::Mixer<long>::stir;geometry::(anonymous namespace)::stir_twice;hot");
 }
 
+static void a_unit_that_the_address_index_lacks_is_found(void **state) {
+    skip_without_program("g++");
+    run_ok("echo 'int other(int n) { return 3 * n; }' | g++ -g -c -x c++ -o other.o -");
+    compile("clang++", "-g other.o", "mixed");
+    assert_contains(run_ok("readelf -SW mixed"), ".debug_aranges");
+    assert_lines_match("mixed", "mixed");
+}
+
 static void an_operator_is_never_bare(void **state) {
     compile("clang++", "-gline-tables-only", "minimal");
     assert_lines_match("minimal", "minimal");
@@ -191,6 +199,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(gcc_is_read),
         cmocka_unit_test(clang_is_read),
+        cmocka_unit_test(a_unit_that_the_address_index_lacks_is_found),
         cmocka_unit_test(an_operator_is_never_bare),
         cmocka_unit_test(rust_is_read),
         cmocka_unit_test(compressed_sections_are_read),
