@@ -125,7 +125,7 @@ static void switches_and_faults_agree_with_perf_stat(void **state) {
     char *out = run_in_cgroups(
         "make_cgroups a b\n"
         "echo 'inside a taskset -c $PIN tenant 0.7 0.02 0.2 4 & inside b tenant 0.7 0.02 0.2 &\n"
-        "    for i in {1..20}; do inside a faults; done; wait' >load.sh\n"
+        "    inside a bash -c \"for i in {1..20}; do faults; done\"; wait' >load.sh\n"
         "record 'perf record -q -a -m 8M --all-cgroups --switch-events -e context-switches -c 1 --"
         "    perf stat -a -x, -o counts -e context-switches,cgroup-switches,page-faults"
         "    --for-each-cgroup ${CG#/}/a -- bash load.sh'\n"
