@@ -56,6 +56,18 @@ static void zsh_completes_them_too(void **state) {
     assert_contains(screen, "got --switches times");
 }
 
+// Naming the system is what makes CMake cross-compile.
+static void a_cross_build_runs_nothing_that_it_built(void **state) {
+    skip_without_program("ninja");
+    const char *list =
+        "cmake -S " SOURCE_DIR " -B cross -G Ninja -DCMAKE_SYSTEM_NAME=Linux "
+        "-DCMAKE_CROSSCOMPILING_EMULATOR=%s >/dev/null && ninja -C cross -t commands";
+    char *commands = run_ok(list, "");
+    assert_contains(commands, "-o bin/cgrec ");
+    assert_lacks(commands, " man > ");
+    assert_contains(run_ok(list, "env"), " man > ");
+}
+
 static void the_help_fits_a_screen(void **state) {
     assert_in_range(strtoull(run_ok("cgrec --help | wc -l"), NULL, 10), 10, 24);
     assert_in_range(strtoull(run_ok("cganalyze --help | wc -l"), NULL, 10), 10, 45);
@@ -68,6 +80,7 @@ int main(void) {
         cmocka_unit_test_setup(the_manual_pages_have_every_option, install),
         cmocka_unit_test_setup(bash_completes_views_options_and_values, install),
         cmocka_unit_test_setup(zsh_completes_them_too, install),
+        cmocka_unit_test(a_cross_build_runs_nothing_that_it_built),
         cmocka_unit_test(the_help_fits_a_screen),
     };
     return RUN_TESTS(tests);
