@@ -66,7 +66,7 @@ const struct machine *machine_find(const char *arch, uint64_t abi) {
     return abi == PERF_SAMPLE_REGS_ABI_32 && is_x86 ? &I386 : NULL;
 }
 
-bool registers_load(const struct machine *machine, uint64_t mask, struct words recorded,
+void registers_load(const struct machine *machine, uint64_t mask, struct words recorded,
                     struct registers *registers) {
     registers->known = 0;
     mask &= (UINT64_C(1) << REGISTER_COUNT) - 1;
@@ -76,5 +76,4 @@ bool registers_load(const struct machine *machine, uint64_t mask, struct words r
         if (number != NO_REGISTER)
             register_set(registers, number, machine->word_size == 4 ? (uint32_t)value : value);
     }
-    return register_is_known(registers, machine->pc) && register_is_known(registers, machine->sp);
 }

@@ -23,9 +23,9 @@ struct registers {
 // `arch` is as `uname -m` prints it; `abi` is a PERF_SAMPLE_REGS_ABI_*. NULL if we cannot unwind
 // it.
 const struct machine *machine_find(const char *arch, uint64_t abi);
-// `recorded` has a word for each bit of `mask`. False if the pc or the stack pointer is missing.
-MUST_CHECK bool registers_load(const struct machine *machine, uint64_t mask, struct words recorded,
-                               struct registers *registers);
+// `recorded` has a word for each bit of `mask`.
+void registers_load(const struct machine *machine, uint64_t mask, struct words recorded,
+                    struct registers *registers);
 
 static inline bool register_is_known(const struct registers *registers, uint64_t number) {
     return number < REGISTER_COUNT && registers->known >> number & 1;

@@ -127,8 +127,22 @@ static bool has_tables(const struct rule *rule) {
     return rule->kind != RULE_UNCOVERED && rule->kind != RULE_NO_TABLES;
 }
 
-// Without tables, as in some kernels' vdso, the link register may be left over from a call that
-// the function made itself. Then it cannot lead into another binary.
+// The link register may be left over from a call that the function made itself. Then it cannot
+// lead into another function.
+static bool link_leaves_function(const struct unwinder *unwinder, uint64_t pc, uint64_t link) {
+    struct placement here = placement_at(unwinder, pc), there = placement_at(unwinder, link - 1);
+    if (!there.binary || there.binary != here.binary)
+        return there.binary;
+    if (binary_is_jit(here.binary))
+        return false;
+    struct function function;
+    uint64_t call = link - 1 - there.bias;
+    return binary_find_function(here.binary, pc - here.bias, 0, &function)
+               ? call - function.offset >= function.size
+               : binary_find_function(there.binary, call, 0, &function);
+}
+
+// For code without tables, such as some kernels' vdso.
 static bool link_leads_to_caller(struct unwinder *unwinder) {
     const struct unwind_frame *frame = &unwinder->frame;
     uint8_t link = frame->machine->link;
@@ -138,8 +152,7 @@ static bool link_leads_to_caller(struct unwinder *unwinder) {
     if (frame_read(frame, frame_record(frame) + 8, &saved) &&
         without_signature(unwinder, saved) == caller)
         return false;
-    struct binary *binary = placement_at(unwinder, caller).binary;
-    return binary && binary != placement_at(unwinder, frame_pc(frame)).binary;
+    return link_leaves_function(unwinder, frame_pc(frame), caller);
 }
 
 static bool step(struct unwinder *unwinder, const struct rule *rule) {
@@ -270,14 +283,48 @@ static void split_recorded_chain(struct unwinder *unwinder, struct words chain) 
     }
 }
 
+static const struct machine *machine_of(const struct unwinder *unwinder,
+                                        const struct sample *sample) {
+    return sample->register_abi < ARRAY_SIZE(unwinder->machines)
+               ? unwinder->machines[sample->register_abi]
+               : NULL;
+}
+
+// A function that calls nothing saves no frame record, so the kernel's chain skips its caller.
+static struct words with_caller_of_leaf(struct unwinder *unwinder, const struct sample *sample) {
+    const struct machine *machine = machine_of(unwinder, sample);
+    if (!machine || machine->link == NO_REGISTER)
+        return sample->chain;
+    struct registers registers;
+    registers_load(machine, sample->origin.event->attr.sample_regs_user, sample->registers,
+                   &registers);
+    split_recorded_chain(unwinder, sample->chain);
+    struct words recorded = unwinder->recorded;
+    if (!recorded.count || !register_is_known(&registers, machine->link))
+        return sample->chain;
+    uint64_t link = registers.value[machine->link];
+    if ((recorded.count > 1 && recorded.items[1] == link) ||
+        !link_leaves_function(unwinder, recorded.items[0], link))
+        return sample->chain;
+    vector_push(&unwinder->chain, (uint64_t)PERF_CONTEXT_USER);
+    vector_push(&unwinder->chain, recorded.items[0]);
+    vector_push(&unwinder->chain, link);
+    for (size_t i = 1; i < recorded.count; i++)
+        vector_push(&unwinder->chain, recorded.items[i]);
+    if (reached_depth_limit(sample))
+        vector_push(&unwinder->chain, CONTEXT_TRUNCATED);
+    return (struct words){(const packed_u64 *)unwinder->chain.items, unwinder->chain.count};
+}
+
 static bool begin_frame(struct unwinder *unwinder, const struct sample *sample) {
     struct unwind_frame *frame = &unwinder->frame;
-    frame->machine = sample->register_abi < ARRAY_SIZE(unwinder->machines)
-                         ? unwinder->machines[sample->register_abi]
-                         : NULL;
-    if (!frame->machine ||
-        !registers_load(frame->machine, sample->origin.event->attr.sample_regs_user,
-                        sample->registers, &frame->registers))
+    frame->machine = machine_of(unwinder, sample);
+    if (!frame->machine)
+        return false;
+    registers_load(frame->machine, sample->origin.event->attr.sample_regs_user, sample->registers,
+                   &frame->registers);
+    if (!register_is_known(&frame->registers, frame->machine->pc) ||
+        !register_is_known(&frame->registers, frame->machine->sp))
         return false;
     frame->stack = sample->stack;
     frame->stack_address = frame_sp(frame);
@@ -303,10 +350,10 @@ static void note_extent(struct unwinder *unwinder) {
 
 struct words unwind_sample(struct unwinder *unwinder, const struct sample *sample,
                            struct address_space_view space) {
-    if (!(sample->origin.event->attr.sample_type & PERF_SAMPLE_STACK_USER))
-        return sample->chain;
     unwinder->sample = sample;
     unwinder->space = space;
+    if (!(sample->origin.event->attr.sample_type & PERF_SAMPLE_STACK_USER))
+        return with_caller_of_leaf(unwinder, sample);
     unwinder->lacks_frames = false;
     split_recorded_chain(unwinder, sample->chain);
     if (begin_frame(unwinder, sample)) {

@@ -28,6 +28,7 @@ struct address_space_view {
 // kernel's form, valid until the next call: the recorded kernel part, PERF_CONTEXT_USER, the exact
 // pc, and return addresses. PERF_CONTEXT_USER comes again before any other exact pc, and
 // CONTEXT_TRUNCATED ends a stack that is cut. What cannot be unwound keeps its recorded chain.
+// Without a stack copy, that chain gains the caller that only the link register holds.
 struct words unwind_sample(struct unwinder *unwinder, const struct sample *sample,
                            struct address_space_view space);
 

@@ -65,11 +65,14 @@ struct perf_event_attr plan_sampler(const struct plan *plan, uint32_t type, uint
 void plan_add_stack(const struct plan *plan, struct perf_event_attr *attr) {
     struct stack_choice stacks = plan->request->stacks;
     attr->sample_type |= PERF_SAMPLE_IP | (stacks.kind == STACKS_NONE ? 0 : PERF_SAMPLE_CALLCHAIN);
-    if (stacks.kind != STACKS_COPIED)
-        return;
-    attr->sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
-    attr->sample_regs_user = UNWIND_REGISTERS;
-    attr->sample_stack_user = stacks.copy_size;
+    if (stacks.kind == STACKS_BY_FRAME_POINTER)
+        attr->sample_regs_user = CHAIN_REGISTERS;
+    if (stacks.kind == STACKS_COPIED) {
+        attr->sample_type |= PERF_SAMPLE_STACK_USER;
+        attr->sample_regs_user = UNWIND_REGISTERS;
+        attr->sample_stack_user = stacks.copy_size;
+    }
+    attr->sample_type |= attr->sample_regs_user ? PERF_SAMPLE_REGS_USER : 0;
 }
 
 bool plan_has_room(struct plan *plan, size_t events, const char *what) {

@@ -11,7 +11,13 @@
 #elif defined(__aarch64__)
 #define UNWIND_REGISTERS 0x1ffffffff
 #define STACK_POINTER 31
+#define CHAIN_REGISTERS (1 << 30)
 #else
 #define UNWIND_REGISTERS 0
 #define STACK_POINTER 0
+#endif
+
+// Those that complete a chain of frame pointers: the link register, for the caller of a leaf.
+#ifndef CHAIN_REGISTERS
+#define CHAIN_REGISTERS 0
 #endif

@@ -309,6 +309,23 @@ static void aarch64_code_without_tables_unwinds(void **state) {
                    "| +uncovered in_framed in_start");
 }
 
+static void the_link_register_gives_the_caller_of_a_leaf(void **state) {
+    AUTO_SCENE scene;
+    scene_init(&scene, &AARCH64);
+    scene.event.attr.sample_type = PERF_SAMPLE_REGS_USER;
+    assert_continues("pc=leaf lr=in_framed", "", "leaf in_start", "| leaf in_framed in_start");
+    assert_continues("pc=jit lr=in_framed", "", "jit", "| jit in_framed");
+    assert_string_equal(unwind_with(&scene, "pc=leaf lr=in_framed", "", "-128 7 -512 leaf"),
+                        "-128 7 | leaf in_framed");
+    // It is in the chain already, is left over from a call, or holds something else.
+    assert_continues("pc=in_framed lr=in_start", "", "in_framed in_start", "| in_framed in_start");
+    assert_continues("pc=leaf lr=in_leaf", "", "leaf in_start", "| leaf in_start");
+    assert_continues("pc=jit lr=jit", "", "jit in_start", "| jit in_start");
+    assert_continues("pc=leaf lr=7", "", "leaf in_start", "| leaf in_start");
+    scene.event.attr.sample_max_stack = 2;
+    assert_continues("pc=leaf lr=in_framed", "", "leaf in_start", "| leaf in_framed in_start ...");
+}
+
 static void i386_unwinds(void **state) {
     AUTO_SCENE scene;
     scene_init(&scene, &I386);
@@ -337,6 +354,7 @@ int main(void) {
         cmocka_unit_test(the_advice_holds_the_deepest_stack),
         cmocka_unit_test(aarch64_unwinds),
         cmocka_unit_test(aarch64_code_without_tables_unwinds),
+        cmocka_unit_test(the_link_register_gives_the_caller_of_a_leaf),
         cmocka_unit_test(i386_unwinds),
         cmocka_unit_test(other_machines_keep_their_chain),
     };

@@ -32,6 +32,8 @@ leaf:
 in_leaf:
     ret
     .cfi_endproc
+    .type leaf, %function
+    .size leaf, . - leaf
 
 uncovered:
     bl leaf
