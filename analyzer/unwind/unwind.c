@@ -292,7 +292,7 @@ static const struct machine *machine_of(const struct unwinder *unwinder,
 
 // A function that calls nothing saves no frame record, so the kernel's chain skips its caller.
 static struct words with_caller_of_leaf(struct unwinder *unwinder, const struct sample *sample) {
-    const struct machine *machine = machine_of(unwinder, sample);
+    const struct machine *machine = unwinder->frame.machine = machine_of(unwinder, sample);
     if (!machine || machine->link == NO_REGISTER)
         return sample->chain;
     struct registers registers;
@@ -303,6 +303,8 @@ static struct words with_caller_of_leaf(struct unwinder *unwinder, const struct 
     if (!recorded.count || !register_is_known(&registers, machine->link))
         return sample->chain;
     uint64_t link = registers.value[machine->link];
+    if (!placement_at(unwinder, link - 1).binary)
+        link = without_signature(unwinder, link);
     if ((recorded.count > 1 && recorded.items[1] == link) ||
         !link_leaves_function(unwinder, recorded.items[0], link))
         return sample->chain;

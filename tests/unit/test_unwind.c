@@ -314,7 +314,7 @@ static void the_link_register_gives_the_caller_of_a_leaf(void **state) {
     scene_init(&scene, &AARCH64);
     scene.event.attr.sample_type = PERF_SAMPLE_REGS_USER;
     assert_continues("pc=leaf lr=in_framed", "", "leaf in_start", "| leaf in_framed in_start");
-    assert_continues("pc=jit lr=in_framed", "", "jit", "| jit in_framed");
+    assert_continues("pc=jit lr=in_framed!", "", "jit", "| jit in_framed");
     assert_string_equal(unwind_with(&scene, "pc=leaf lr=in_framed", "", "-128 7 -512 leaf"),
                         "-128 7 | leaf in_framed");
     // It is in the chain already, is left over from a call, or holds something else.
