@@ -15,6 +15,7 @@ enum role {
     ROLE_INTERRUPT_ENTRY = 1 << 7,
     ROLE_SYSCALL_ENTRY = 1 << 8,
     ROLE_FAULT = 1 << 9,
+    ROLE_TRAP_ENTRY = 1 << 10, // Shared by system calls and faults.
 };
 
 struct frame_role {
@@ -37,11 +38,12 @@ static const struct {
                      "task_work_run ret_from_intr retint_* arm64_preempt_schedule_irq"},
     {ROLE_SWITCHING | ROLE_INTERRUPT_ENTRY,
      "asm_sysvec_* asm_common_interrupt el0t_64_irq el1h_64_irq"},
-    {ROLE_SWITCHING, "sysvec_* common_interrupt el?_interrupt el*_irq_handler*"},
+    {ROLE_SWITCHING, "sysvec_* common_interrupt el?_interrupt *el*_irq_handler*"},
     {ROLE_SWITCHING | ROLE_SYSCALL_ENTRY,
-     "entry_SYSCALL* do_syscall_64 x64_sys_call invoke_syscall* el0_svc* do_el0_svc el0t_64_sync*"},
+     "entry_SYSCALL* do_syscall_64 x64_sys_call invoke_syscall* el0_svc* do_el0_svc"},
+    {ROLE_SWITCHING | ROLE_TRAP_ENTRY, "el0t_64_sync*"},
     {ROLE_WAKING, "try_to_wake_up wake_up_* __wake_up* *_wake_function pollwake swake_up_*"},
-    {ROLE_FAULT, "asm_exc_page_fault page_fault do_mem_abort"},
+    {ROLE_FAULT, "asm_exc_page_fault page_fault do_mem_abort el0_da el0_ia"},
 };
 
 // What waits on behalf of a program, and says nothing about why.
@@ -132,7 +134,8 @@ struct frame_list without_waking(struct anatomy *anatomy, struct frame_list stac
 }
 
 struct frame_list without_syscall_entry(struct anatomy *anatomy, struct frame_list stack) {
-    while (stack.depth && plays(anatomy, stack.frames[stack.depth - 1], ROLE_SYSCALL_ENTRY))
+    while (stack.depth &&
+           plays(anatomy, stack.frames[stack.depth - 1], ROLE_SYSCALL_ENTRY | ROLE_TRAP_ENTRY))
         stack.depth--;
     return stack;
 }
@@ -174,7 +177,7 @@ name_id name_caller(struct anatomy *anatomy, struct frame_list stack) {
     if (first == stack.depth) {
         first = skip_roles(anatomy, stack, 0, ROLE_KERNEL | ROLE_NO_CODE);
         first = first < stack.depth ? first : 0;
-        stop = ROLE_NO_CODE | ROLE_SYSCALL_ENTRY;
+        stop = ROLE_NO_CODE | ROLE_SYSCALL_ENTRY | ROLE_TRAP_ENTRY;
     }
     anatomy->text.size = 0;
     for (size_t i = first; i < min_u64(stack.depth, first + CALLER_FRAMES); i++) {

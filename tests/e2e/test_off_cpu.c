@@ -1,6 +1,7 @@
 // --off-cpu and --wall with every sort key, filter and format, on the schedule in shop.h.
 #include "analyzer/hist/sort_keys.h"
 #include "tests/support/csv.h"
+#include "tests/support/schedule.h"
 #include "tests/support/shop.h"
 
 #define OFF_CPU_NS (333 * NS_PER_MS)
@@ -45,6 +46,27 @@ static void stacks_leave_the_scheduler_out(void **state) {
                         "web;main;serve;lock;entry_SYSCALL_64;do_syscall_64;__x64_sys_futex;"
                         "futex_wait 32000000\n"
                         "web;main;serve;render 5000000\n");
+}
+
+static void aarch64_faults_and_interrupts_are_no_system_calls(void **state) {
+    static const char *const stacks[] = {
+        "main;load|el0t_64_sync;el0t_64_sync_handler;el0_da;do_mem_abort;filemap_fault;schedule",
+        "main;spin|el0t_64_irq;el0t_64_irq_handler;__el0_irq_handler_common;el0_interrupt;"
+        "do_notify_resume;schedule",
+        "main;nap|el0t_64_sync;el0t_64_sync_handler;el0_svc;do_el0_svc;invoke_syscall;"
+        "__arm64_sys_ppoll;do_sys_poll;schedule"};
+    struct schedule *schedule =
+        schedule_create("arm.cgz", (struct schedule_host){SCHEDULE_CPUS, 30, .cpus = 3});
+    for (uint32_t cpu = 0; cpu < ARRAY_SIZE(stacks); cpu++) {
+        schedule_task(schedule, (struct schedule_task){10 + cpu, "app", 'R'});
+        schedule_seat(schedule, cpu, 10 + cpu);
+        schedule_switch(schedule, cpu, 1 + cpu, "DRS"[cpu], stacks[cpu], SCHEDULE_IDLE);
+    }
+    schedule_finish(schedule);
+    assert_string_equal(
+        run_ok(
+            "cganalyze arm.cgz --off-cpu -s syscall,symbol --format csv | sed 1d | cut -d, -f5-"),
+        "[page fault],filemap_fault\n[none],spin\nppoll,do_sys_poll\n");
 }
 
 static void running_time_has_the_stack_of_the_next_sample(void **state) {
@@ -195,6 +217,7 @@ int main(void) {
         cmocka_unit_test(the_default_table_tells_who_waited_how_and_where),
         cmocka_unit_test(threads_that_never_ran_fold_only_in_text),
         cmocka_unit_test(stacks_leave_the_scheduler_out),
+        cmocka_unit_test(aarch64_faults_and_interrupts_are_no_system_calls),
         cmocka_unit_test(running_time_has_the_stack_of_the_next_sample),
         cmocka_unit_test(every_sort_key_keeps_the_total),
         cmocka_unit_test(keys_of_the_task_and_the_time),
