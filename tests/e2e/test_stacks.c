@@ -5,6 +5,13 @@
 #include "tests/support/recordings.h"
 #include "tests/support/synthetic.h"
 
+#ifdef __aarch64__
+// A frame record does not tell the caller's stack pointer there, which in_jit's rule needs.
+#define TO_IN_JIT ";[[]truncated[]];in_jit;"
+#else
+#define TO_IN_JIT TO_MAIN "outer;in_jit;"
+#endif
+
 static void build_without_frame_pointers(void) {
     skip_without_perf_events();
     run_ok("[ -e bare ] || cc -O2 -fomit-frame-pointer -fno-optimize-sibling-calls -pthread "
@@ -18,7 +25,7 @@ static void stacks_are_whole_without_frame_pointers(void **state) {
         {"callback", ";hot", TO_MAIN "outer;in_callback;" IN_LIBC "compare;hot"},
         {"signal", ";hot", TO_MAIN "outer;in_signal;[^;]*(raise|gsignal);" IN_LIBC "handler;hot"},
         {"clock", "clock_gettime|vdso", TO_MAIN "outer;in_clock;"},
-        {"jit", ";hot", TO_MAIN "outer;in_jit;[^;]+;hot"},
+        {"jit", ";hot", TO_IN_JIT "[^;]+;hot"},
         {"coroutine", ";hot", "^bare;[^;[]+;coroutine;hot"},
         {"deep", ";hot", TO_MAIN "outer;in_deep;(recurse;)+hot"}};
     build_without_frame_pointers();
@@ -156,7 +163,8 @@ static void a_cut_stack_says_what_size_would_do(void **state) {
     build_without_frame_pointers();
     run_ok(RECORD "--call-graph dwarf ./bare large 300");
     char *notes = fold("");
-    assert_stacks(";hot", ";[[]truncated[]];in_large;hot");
+    // On aarch64 the return address lies below the large array, and so inside the copy.
+    assert_stacks(";hot", ";[[]truncated[]];(outer;)?in_large;hot");
     assert_contains(notes, "%");
     assert_contains(notes, "--call-graph dwarf,32768");
     run_ok(RECORD "--call-graph dwarf,32768 ./bare large 300");

@@ -84,13 +84,16 @@ static void the_option_reads_a_32_bit_table(void **state) {
 
 static bool running_kernel_is_used(enum recorded_on machine, const char *id, uint64_t slide) {
     const char *find = "awk '$3 == \"%s\" { print $1 }' /proc/kallsyms";
-    uint64_t text = strtoull(run_ok(find, "_text"), NULL, 16);
+    uint64_t text = strtoull(run_ok(find, "_stext"), NULL, 16);
     uint64_t schedule = strtoull(run_ok(find, "schedule"), NULL, 16);
     if (!text)
         skip_because("the kernel hides its addresses");
     struct lookups lookups = lookups_begin(machine);
     lookups_list_build_id(&lookups, "[kernel.kallsyms]", id);
-    open_kernel(&lookups, text + slide, 4096);
+    lookups_open(&lookups);
+    // Some aarch64 kernels do not list _text.
+    map_kernel_code(&lookups, "[kernel.kallsyms]_stext", text + slide);
+    binaries_prefetch_kernel(lookups.binaries);
     struct binary *kernel = binaries_find_kernel_code(lookups.binaries, text + slide);
     const char *name = name_at(kernel, schedule + slide, 0);
     assert_string_equal(name, binary_missing_reason(kernel) ? "" : "schedule");
