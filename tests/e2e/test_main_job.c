@@ -77,6 +77,8 @@ static void weights_agree_with_perf_report(void **state) {
 
 static void script_reads_as_perf_script_does(void **state) {
     skip_without_perf();
+    skip_unless("on aarch64 perf adds a caller one byte early, and sometimes twice",
+                "[ $(uname -m) != aarch64 ]");
     const char *recordings[] = {"-g", "--sample-cpu", "-g"};
     const char *options[] = {"", "", "-F +pid --ns"};
     for (size_t i = 0; i < ARRAY_SIZE(recordings); i++) {
