@@ -1,5 +1,7 @@
 #include "recorder/capture/mapped_file.h"
 
+#include <dirent.h>
+#include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <limits.h>
@@ -45,9 +47,33 @@ uint64_t mapped_file_change_time(const struct sideband *record) {
     return 0;
 }
 
+// A loader maps a file's first segment as long as all of them, and then cuts it down. On aarch64
+// that segment holds the code.
+static struct mapping_record as_it_is_now(uint32_t tid, struct mapping_record mapping) {
+    AUTO_FREE char *path = string_format("/proc/%u/map_files", tid);
+    DIR *folder = opendir(path);
+    if (!folder)
+        return mapping;
+    for (const struct dirent *entry; (entry = readdir(folder));) {
+        char *dash;
+        if (strtoull(entry->d_name, &dash, 16) == mapping.start && *dash == '-') {
+            mapping.size = strtoull(dash + 1, NULL, 16) - mapping.start;
+            break;
+        }
+    }
+    closedir(folder);
+    return mapping;
+}
+
 static int hold_by_address(uint32_t tid, const struct mapping_record *mapping) {
     AUTO_FREE char *range = link_to_range(tid, mapping);
     int held = open(range, O_PATH | O_CLOEXEC);
+    if (held < 0 && errno == ENOENT) {
+        struct mapping_record now = as_it_is_now(tid, *mapping);
+        free(range);
+        range = link_to_range(tid, &now);
+        held = open(range, O_PATH | O_CLOEXEC);
+    }
     // On an overlay, a file that was copied up has two inode numbers.
     char path[PATH_MAX] = "";
     if (held >= 0 && readlink(range, path, sizeof path - 1) > 0 && has_suffix(path, mapping->path))

@@ -19,6 +19,16 @@ static void programs_on_an_overlay_keep_their_names(void **state) {
     assert_true(folded_share(run_ok("cganalyze --comms changed --format folded"), ";hot") > 0.8);
 }
 
+// With its code in the first segment, as on aarch64, a mapping is announced longer than it stays.
+static void a_deleted_library_is_found_in_a_mapping_that_shrank(void **state) {
+    skip_without_root();
+    run_ok(
+        "cc -O1 -shared -fPIC -Wl,-z,noseparate-code,-soname,libgone.so -o libgone.so " SOURCE_DIR
+        "/tests/workloads/split.c && cc -o user libgone.so && exec 9<libgone.so && "
+        "rm libgone.so && cgrec env LD_PRELOAD=/proc/self/fd/9 ./user 0.5");
+    assert_true(folded_share(run_ok("cganalyze --comms user --format folded"), ";hot") > 0.8);
+}
+
 static void the_kubelets_log_folders_name_containers(void **state) {
     run_in_cgroups(
         "leaf=kubepods/pod" POD_UID "/" CONTAINER_ID "; make_cgroups $leaf\n"
@@ -49,6 +59,7 @@ static void a_task_that_moves_into_the_target_has_its_names(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(programs_on_an_overlay_keep_their_names),
+        cmocka_unit_test(a_deleted_library_is_found_in_a_mapping_that_shrank),
         cmocka_unit_test(the_kubelets_log_folders_name_containers),
         cmocka_unit_test(a_task_that_moves_into_the_target_has_its_names),
     };
