@@ -23,7 +23,9 @@ struct seat {
 };
 
 struct quota {
-    struct quota *outer;
+    struct quota *outer; // The nearest one above it that bites.
+    bool bites;          // Its cpu.stat counts a stall, or was never read.
+    bool is_nested;      // It bites, and so does one above or below it.
     name_id path;
     timeline periods; // 0 while it is lifted.
     VECTOR(struct throttling) readings;
@@ -38,5 +40,6 @@ struct quota {
     uint64_t phase;   // A time at which a period ended, or just after one; 0 if none is known.
     uint64_t returns[KEPT_RETURNS];
     size_t return_count;
-    struct time_span alone; // The verdict on a wait that shares no stall with others.
+    struct time_span alone;          // The verdict on a wait that shares no stall with others.
+    VECTOR(struct time_span) joined; // The verdict of this quota and those above it.
 };

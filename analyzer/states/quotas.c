@@ -53,6 +53,22 @@ static void add_reading(struct quotas *quotas, const struct fact *fact) {
     uint64_t periods = growth(last->cpu_stat.throttled_periods, fact->cpu_stat.throttled_periods);
     vector_push(&quota->readings, (struct throttling){fact->time, ns, periods, ns});
     quota->last_stat = fact;
+    quota->bites |= ns || periods;
+}
+
+// Most quotas of pods and slices are never reached, and would only blur what those inside them do.
+static void link_quotas(struct quotas *quotas) {
+    vector_for_each (quota, &quotas->list) {
+        (*quota)->bites |= !(*quota)->readings.count;
+        (*quota)->outer = quota_at(quotas, find_by_path(quotas, (*quota)->path, true));
+    }
+    vector_for_each (item, &quotas->list) {
+        struct quota *quota = *item;
+        while (quota->outer && !quota->outer->bites)
+            quota->outer = quota->outer->outer;
+        if (quota->outer && quota->bites)
+            quota->is_nested = quota->outer->is_nested = true;
+    }
 }
 
 void quotas_init(struct quotas *quotas, const struct replay *replay) {
@@ -63,8 +79,7 @@ void quotas_init(struct quotas *quotas, const struct replay *replay) {
     vector_for_each (fact, &replay->trace->facts)
         if (fact->kind == FACT_CPU_STAT)
             add_reading(quotas, fact);
-    vector_for_each (quota, &quotas->list)
-        (*quota)->outer = quota_at(quotas, find_by_path(quotas, (*quota)->path, true));
+    link_quotas(quotas);
 }
 
 void quotas_deinit(struct quotas *quotas) {
@@ -76,6 +91,7 @@ void quotas_deinit(struct quotas *quotas) {
         vector_deinit(&quota->seat_places);
         vector_deinit(&quota->periods);
         vector_deinit(&quota->readings);
+        vector_deinit(&quota->joined);
         free(quota);
     }
     vector_deinit(&quotas->list);
@@ -90,5 +106,6 @@ struct quota *quotas_find(struct quotas *quotas, uint64_t cgroup) {
     if (!map_get(&quotas->by_cgroup, cgroup))
         map_set(&quotas->by_cgroup, cgroup,
                 find_by_path(quotas, history_cgroup_path(quotas->history, cgroup), false));
-    return quota_at(quotas, map_get(&quotas->by_cgroup, cgroup));
+    struct quota *quota = quota_at(quotas, map_get(&quotas->by_cgroup, cgroup));
+    return quota && !quota->bites && quota->outer ? quota->outer : quota;
 }

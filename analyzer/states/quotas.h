@@ -33,6 +33,9 @@ struct quota *quotas_find(struct quotas *quotas, uint64_t cgroup);
 // `stalls` if the quota may be why the thread leaves.
 void quota_switch_out(struct quota *quota, uint32_t number, uint64_t time, bool stalls);
 
+// Where stacks mark the stalls, call it before that with the thread's turn.
+void quota_note_turn(struct quota *quota, uint32_t number, struct time_span turn);
+
 enum mark {
     MARK_UNAVAILABLE,
     MARK_ABSENT,
@@ -48,14 +51,15 @@ struct runnable_wait {
 };
 
 struct verdict {
-    // The stalls of its CPU, oldest first and until the next call. They may reach beyond the wait.
+    // The stalls of its CPU, by their starts and until the next call. They may overlap, and reach
+    // beyond the wait.
     const struct time_span *stalls;
     size_t count;
     bool undetermined; // The rest of the wait may have been throttled too.
 };
 
 // Call it for each wait of a thread under the quota, in the order of their ends.
-struct verdict quota_judge(struct quota *quota, const struct runnable_wait *wait);
+struct verdict quota_judge(struct quota *innermost, const struct runnable_wait *wait);
 // For a thread under no quota that the trace lists. `idle_tells` if little else could have kept it
 // from its CPU while that idled.
 struct verdict quotas_judge_unlisted(struct quotas *quotas, uint64_t cgroup,

@@ -1,30 +1,12 @@
 // Finds the stalls in a runnable wait, as quotas.h describes.
-#include "analyzer/states/quota.h"
+#include "analyzer/states/stalls.h"
 
 #define KEPT_STALLS 64
-
-static inline struct seat *seat_of(struct quota *quota, uint32_t number) {
-    vector_cover(&quota->seat_places, number);
-    uint32_t *place = &quota->seat_places.items[number];
-    if (!*place) {
-        vector_push(&quota->seats, (struct seat){0});
-        *place = (uint32_t)quota->seats.count;
-    }
-    return &quota->seats.items[*place - 1];
-}
-
-static void set_stall(struct quota *quota, struct seat *seat, uint64_t since) {
-    quota->stalled_seats += (uint64_t)(!!since - !!seat->stalled_since);
-    quota->stall_starts += since - seat->stalled_since;
-    seat->stalled_since = since;
-}
+// The phase is known only roughly, and errs on the late side.
+#define PHASE_ERRORS_IN_PERIOD 16
 
 static uint64_t period_at(const struct quota *quota, uint64_t time) {
     return timeline_at(&quota->periods, time, &ALL_TIME);
-}
-
-static uint64_t length_of(struct time_span span) {
-    return span.to - span.from;
 }
 
 void quota_switch_out(struct quota *quota, uint32_t number, uint64_t time, bool stalls) {
@@ -46,38 +28,6 @@ void quota_switch_in(struct quota *quota, uint32_t number, uint64_t time) {
         if (length_of(absence) >= length_of(seat->absence) ||
             time - seat->absence.to >= period_at(quota, time) / 2)
             seat->absence = absence;
-    }
-}
-
-// The readings that would tell of a release inside some span.
-struct budget {
-    struct throttling *first;
-    struct throttling *end;
-    struct throttling sum;
-    bool known; // One of them was taken after the span.
-};
-
-static struct budget find_budget(struct quota *quota, struct time_span span) {
-    size_t index = vector_count_up_to(&quota->readings, span.from);
-    struct budget budget = {0};
-    if (index == quota->readings.count)
-        return budget;
-    budget.first = budget.end = &quota->readings.items[index];
-    for (; index < quota->readings.count && !budget.known; index++, budget.end++) {
-        budget.sum.ns += budget.end->ns;
-        budget.sum.periods += budget.end->periods;
-        budget.sum.unspent_ns += budget.end->unspent_ns;
-        // The first reading has nothing to be compared with.
-        budget.known = budget.end->time >= span.to && index;
-    }
-    return budget;
-}
-
-static void spend(const struct budget *budget, uint64_t ns) {
-    for (struct throttling *reading = budget->first; reading != budget->end; reading++) {
-        uint64_t taken = min_u64(ns, reading->unspent_ns);
-        reading->unspent_ns -= taken;
-        ns -= taken;
     }
 }
 
@@ -128,7 +78,7 @@ static void release(struct quota *quota, const struct budget *budget, uint64_t e
     quota->release = time;
     vector_for_each (seat, &quota->seats) {
         if (seat->stalled_since && seat->stalled_since < time) {
-            spend(budget, time - seat->stalled_since);
+            budget_spend(budget, time - seat->stalled_since);
             seat->paid_release = time;
             if (marked)
                 add_stall(seat, (struct time_span){seat->stalled_since, time});
@@ -147,37 +97,24 @@ static struct verdict stalled_alone(struct quota *quota, uint64_t from, uint64_t
     return (struct verdict){&quota->alone, 1};
 }
 
-static struct verdict judge_marked(struct quota *innermost, const struct runnable_wait *wait) {
+static struct verdict judge_marked(struct quota *quota, const struct runnable_wait *wait) {
     struct time_span span = wait->span;
-    for (struct quota *quota = innermost; quota; quota = quota->outer)
-        if (was_released(quota, span))
-            return stalled_alone(quota, span.from, quota->release);
+    if (was_released(quota, span))
+        return stalled_alone(quota, span.from, quota->release);
     if (!wait->ends)
-        return stalled_alone(innermost, span.from, span.to);
-    struct quota *chosen = NULL;
-    struct budget best = {0};
-    for (struct quota *quota = innermost; quota; quota = quota->outer) {
-        struct budget budget = find_budget(quota, span);
-        if (!budget.known && !chosen)
-            chosen = quota;
-        if (budget.sum.unspent_ns > best.sum.unspent_ns) {
-            chosen = quota;
-            best = budget;
-        }
-    }
-    if (chosen) {
-        uint64_t earliest = max_u64(chosen->last_stall, wait->idle_until);
-        release(chosen, &best, earliest, learn_phase(chosen, (struct time_span){earliest, span.to}),
+        return stalled_alone(quota, span.from, span.to);
+    struct budget budget = budget_find(quota, span);
+    if (budget.sum.unspent_ns || !budget.known) {
+        uint64_t earliest = max_u64(quota->last_stall, wait->idle_until);
+        release(quota, &budget, earliest, learn_phase(quota, (struct time_span){earliest, span.to}),
                 true);
+    } else {
+        set_stall(quota, seat_of(quota, wait->seat), 0);
     }
-    for (struct quota *quota = innermost; quota; quota = quota->outer)
-        if (quota != chosen)
-            set_stall(quota, seat_of(quota, wait->seat), 0);
-    chosen = chosen ? chosen : innermost;
-    return stalled_alone(chosen, span.from, chosen->release);
+    return stalled_alone(quota, span.from, quota->release);
 }
 
-static struct verdict stalls_since(const struct seat *seat, uint64_t time) {
+struct verdict stalls_since(const struct seat *seat, uint64_t time) {
     size_t over = vector_count_up_to(&seat->stalls, time);
     over -= over && seat->stalls.items[over - 1].to > time;
     size_t count = seat->stalls.count - over;
@@ -192,7 +129,7 @@ static struct verdict judge_bystander(struct quota *quota, const struct runnable
     uint64_t end = next_period(quota, seat->stalled_since);
     if (!end)
         return (struct verdict){.undetermined = true};
-    struct budget budget = find_budget(quota, (struct time_span){seat->stalled_since, end});
+    struct budget budget = budget_find(quota, (struct time_span){seat->stalled_since, end});
     return budget.sum.ns || !budget.known ? stalled_alone(quota, seat->stalled_since, end)
                                           : (struct verdict){0};
 }
@@ -211,8 +148,10 @@ static uint64_t find_release(struct quota *quota, const struct budget *budget,
     if (!period || !wait->ends || !budget->sum.unspent_ns)
         return 0;
     uint64_t stalled_ns = growth(quota->stall_starts, quota->stalled_seats * gap.to);
-    if (stalled_ns >= budget->sum.ns / max_u64(1, budget->sum.periods) / 2 &&
-        gap.to - quota->release >= period / 2)
+    // Another quota makes long gaps too, so among nested ones a gap must fit better.
+    bool fits = quota->is_nested ? budget_fitting_stall(budget, stalled_ns)
+                                 : stalled_ns >= budget_usual_stall(budget) / 2;
+    if (fits && gap.to - quota->release >= period / 2)
         return learn_phase(quota, gap);
     uint64_t end = next_period(quota, gap.from);
     return end <= gap.to && growth(quota->release, end) >= period / 2 ? end : 0;
@@ -228,30 +167,42 @@ static bool may_hold_release(const struct quota *quota, const struct budget *bud
     if (!quota->readings.count ||
         (!wait->ends && quota->release && gap.to - quota->release < 2 * period))
         return true;
+    // Among nested quotas, the stall may have been placed in the wrong one of two such gaps.
+    uint64_t usual_ns = quota->is_nested ? budget_usual_stall(budget) / quota->seats.count : 0;
+    if (usual_ns > length_of(gap) / 2 && stall_fits(usual_ns, length_of(gap)))
+        return true;
     if (!quota->phase)
         return budget->sum.unspent_ns;
-    // The phase is known only roughly, and errs on the late side.
-    return budget->sum.ns && next_period(quota, gap.from) <= gap.to + period / 16;
+    return budget->sum.ns &&
+           next_period(quota, gap.from) <= gap.to + period / PHASE_ERRORS_IN_PERIOD;
 }
 
-static struct verdict judge_unmarked(struct quota *quota, const struct runnable_wait *wait) {
-    struct seat *seat = seat_of(quota, wait->seat);
+// The part of a wait in which none of the quota's threads had the CPU, and when the last one left.
+static struct time_span find_gap(const struct seat *seat, const struct runnable_wait *wait,
+                                 uint64_t *left_at) {
     struct time_span gap = {min_u64(max_u64(wait->span.from, seat->left_at), wait->span.to),
                             wait->span.to};
-    uint64_t left_at = seat->left_at;
+    *left_at = seat->left_at;
     // Threads that came later may have run first.
     struct time_span earlier = time_span_overlap(seat->absence, wait->span);
     if (length_of(earlier) > length_of(gap) &&
         (!seat->stalls.count || vector_last(&seat->stalls)->to <= seat->absence.from)) {
         gap = earlier;
-        left_at = seat->absence.from;
+        *left_at = seat->absence.from;
     } else if (seat->stalled_since) {
-        gap.from = min_u64(gap.from, left_at);
+        gap.from = min_u64(gap.from, *left_at);
     }
-    struct budget budget = find_budget(quota, gap);
+    return gap;
+}
+
+static struct verdict judge_unmarked(struct quota *quota, const struct runnable_wait *wait) {
+    struct seat *seat = seat_of(quota, wait->seat);
+    uint64_t left_at;
+    struct time_span gap = find_gap(seat, wait, &left_at);
+    struct budget budget = budget_find(quota, gap);
     bool released = was_released(quota, gap);
     if (released && seat->paid_release != quota->release) {
-        spend(&budget, quota->release - gap.from);
+        budget_spend(&budget, quota->release - gap.from);
         seat->paid_release = quota->release;
     } else if (!released && gap.from < gap.to) {
         uint64_t stalled_since = seat->stalled_since;
@@ -271,17 +222,71 @@ static struct verdict judge_unmarked(struct quota *quota, const struct runnable_
     return verdict;
 }
 
-struct verdict quota_judge(struct quota *quota, const struct runnable_wait *wait) {
-    if (quota && wait->mark == MARK_PRESENT)
-        return judge_marked(quota, wait);
-    struct verdict verdict = {0};
-    for (; quota && !verdict.count; quota = quota->outer) {
-        bool undetermined = verdict.undetermined;
-        verdict =
-            wait->mark == MARK_ABSENT ? judge_bystander(quota, wait) : judge_unmarked(quota, wait);
-        verdict.undetermined |= undetermined && !verdict.count;
+// A mark does not say which of nested quotas made it, so each has a stall pending. This is called
+// once that would be over, and keeps it only if the quota's own cpu.stat has it.
+static void settle_pending(struct quota *quota, uint32_t number, uint64_t time) {
+    struct time_span gap = {seat_of(quota, number)->stalled_since, time};
+    struct budget budget = budget_find(quota, gap);
+    const struct runnable_wait ended = {.ends = true};
+    uint64_t latest = budget.known ? find_release(quota, &budget, &ended, gap) : time;
+    if (latest)
+        release(quota, &budget, gap.from, latest, true);
+    else
+        set_stall(quota, seat_of(quota, number), 0);
+}
+
+void quota_note_turn(struct quota *quota, uint32_t number, struct time_span turn) {
+    for (; quota && quota->is_nested && length_of(turn) > LONGEST_STALLED_TURN_NS;
+         quota = quota->outer) {
+        uint64_t since = seat_of(quota, number)->stalled_since;
+        if (since && since <= turn.from)
+            settle_pending(quota, number, turn.from);
     }
-    return verdict;
+}
+
+// A pending stall is believed only if cpu.stat has one as long.
+static struct verdict judge_pending(struct quota *quota, const struct runnable_wait *wait) {
+    uint64_t since = seat_of(quota, wait->seat)->stalled_since;
+    if (!since)
+        return (struct verdict){0};
+    if (wait->mark == MARK_PRESENT && since <= wait->span.from) {
+        if (!wait->ends)
+            return stalled_alone(quota, since, wait->span.to);
+        settle_pending(quota, wait->seat, wait->span.to);
+        return (struct verdict){0};
+    }
+    struct verdict verdict = judge_bystander(quota, wait);
+    if (!verdict.count)
+        return verdict;
+    struct budget budget = budget_find(quota, *verdict.stalls);
+    uint64_t most_ns = budget.sum.ns + period_at(quota, since) / PHASE_ERRORS_IN_PERIOD;
+    return budget.known && length_of(*verdict.stalls) > most_ns ? (struct verdict){0} : verdict;
+}
+
+struct time_span stalls_claim(struct quota *quota, const struct runnable_wait *wait) {
+    const struct seat *seat = seat_of(quota, wait->seat);
+    bool is_unmarked = wait->mark == MARK_UNAVAILABLE;
+    struct time_span gap = wait->span;
+    if (is_unmarked)
+        gap = find_gap(seat, wait, &(uint64_t){0});
+    else if (seat->stalled_since)
+        gap.from = seat->stalled_since;
+    if (was_released(quota, gap))
+        return (struct time_span){gap.from, quota->release};
+    if (!is_unmarked && !seat->stalled_since)
+        return (struct time_span){0};
+    struct budget budget = budget_find(quota, gap);
+    uint64_t seats = max_u64(1, quota->stalled_seats);
+    return (struct time_span){
+        gap.from, gap.from + budget_fitting_stall(&budget, seats * length_of(gap)) / seats};
+}
+
+struct verdict stalls_judge(struct quota *quota, const struct runnable_wait *wait) {
+    if (wait->mark == MARK_UNAVAILABLE)
+        return judge_unmarked(quota, wait);
+    if (quota->is_nested)
+        return judge_pending(quota, wait);
+    return wait->mark == MARK_PRESENT ? judge_marked(quota, wait) : judge_bystander(quota, wait);
 }
 
 struct verdict quotas_judge_unlisted(struct quotas *quotas, uint64_t cgroup,

@@ -245,6 +245,7 @@ static void note_departure(struct machine *machine, struct lane *lane,
 static void switch_out(struct machine *machine, struct lane *lane, uint64_t time) {
     struct member *member = lane->holder;
     struct departure departure = lane->departure;
+    struct time_span turn = {min_u64(lane->since, time), time};
     machine_end_slice(machine, lane, time, departure.flags);
     bool runnable = departure.flags & IS_PREEMPTED;
     uint32_t prev_state = departure.flags & HAS_TRACEPOINT && !runnable ? departure.prev_state : 0;
@@ -260,6 +261,8 @@ static void switch_out(struct machine *machine, struct lane *lane, uint64_t time
     if (runnable && member->ends <= time)
         lane->dying = member;
     struct quota *quota = machine_quota(machine, member);
+    if (quota && machine->quotas.marked)
+        quota_note_turn(quota, lane->number, turn);
     if (quota)
         quota_switch_out(quota, lane->number, time,
                          machine->quotas.marked ? member->marked_throttled : runnable);

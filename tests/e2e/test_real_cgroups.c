@@ -118,6 +118,19 @@ static void bursts_are_throttled_at_low_average_use(void **state) {
     check("throttled", causes.throttled_ns, causes.kernels_throttled_ns, 0.05, 0);
 }
 
+static void nested_quotas_add_up_as_the_kernel_has_it(void **state) {
+    skip_unless("needs cpu.stat.local, of Linux 6.6",
+                "find /sys/fs/cgroup -maxdepth 2 -name cpu.stat.local | grep .");
+    char *out = run_in_cgroups(
+        "make_cgroups pod/a pod/b hog; limit pod 30000; limit pod/a 10000\n"
+        "record 'inside hog taskset -c $PIN tenant 2.2 & inside pod/a taskset -c $PIN tenant 2 &\n"
+        "    inside pod/b taskset -c $PIN tenant 2; wait; sleep 0.1'\n"
+        "throttled_ns pod/a .local; throttled_ns pod/b .local");
+    struct csv rows = view("cgroups");
+    check("under both", figure(&rows, "pod/a", "throttled_ns"), next_number(&out), 0.15, 0);
+    check("under one", figure(&rows, "pod/b", "throttled_ns"), next_number(&out), 0.15, 0);
+}
+
 // perf.data has the switches, but not the kernel's cgroup-switches event.
 static void switches_and_faults_agree_with_perf_stat(void **state) {
     skip_without_perf();
@@ -259,6 +272,7 @@ int main(void) {
         cmocka_unit_test(throttling_beside_a_hog_is_not_blamed_on_it),
         cmocka_unit_test(nor_is_it_without_stacks),
         cmocka_unit_test(bursts_are_throttled_at_low_average_use),
+        cmocka_unit_test(nested_quotas_add_up_as_the_kernel_has_it),
         cmocka_unit_test(switches_and_faults_agree_with_perf_stat),
         cmocka_unit_test(the_last_turn_of_each_process_is_counted),
         cmocka_unit_test(cgroups_may_come_and_go_and_tasks_move),

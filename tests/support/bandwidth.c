@@ -13,14 +13,16 @@
 
 enum {
     VICTIM = 10,
-    HOG
+    HOG,
+    POD,
+    SIBLING
 };
 
 struct runner {
     const struct bandwidth_load *load;
     uint32_t tid;
     uint32_t cpu;
-    bool is_victim;
+    uint64_t cgroup;
     bool parked; // By its own task work.
     int64_t work_left;
     int64_t wakes_at; // 0 unless it sleeps.
@@ -30,8 +32,15 @@ struct runner {
 struct processor {
     struct runner *holder;
     int64_t turn_ends;
-    int64_t runtime; // What it has drawn from the pool.
-    int64_t throttled_at;
+};
+
+struct limit {
+    double quota_ms;
+    struct fact cpu_stat;
+    int64_t phase;
+    int64_t pool;
+    int64_t runtime[MOST_CPUS]; // What each has drawn from the pool.
+    int64_t throttled_at[MOST_CPUS];
 };
 
 struct kernel {
@@ -39,8 +48,8 @@ struct kernel {
     struct schedule *schedule;
     uint64_t random;
     int64_t now;
-    int64_t pool;
-    struct fact cpu_stat;
+    struct limit limits[2];
+    size_t limit_count;
     struct runner runners[MOST_THREADS];
     size_t runner_count;
     struct processor cpus[MOST_CPUS];
@@ -70,51 +79,81 @@ static void add_load(struct kernel *kernel, const struct bandwidth_load *load, u
     for (uint32_t i = 0; i < load->threads; i++) {
         uint32_t tid = FIRST_TID + (uint32_t)kernel->runner_count;
         schedule_task(kernel->schedule,
-                      (struct schedule_task){tid, path + 1, 'S', .cgroup = cgroup});
+                      (struct schedule_task){tid, basename(path), 'S', .cgroup = cgroup});
         kernel->runners[kernel->runner_count++] =
             (struct runner){load,
                             tid,
                             i % kernel->play->cpus,
-                            cgroup == VICTIM,
+                            cgroup,
                             .work_left = next_work(kernel, load),
                             .wakes_at = about(kernel, TICK)};
     }
 }
 
-static void draw_runtime(struct kernel *kernel, struct processor *cpu, int64_t wanted) {
-    int64_t drawn = wanted - cpu->runtime < kernel->pool ? wanted - cpu->runtime : kernel->pool;
-    kernel->pool -= drawn;
-    cpu->runtime += drawn;
+static void add_limit(struct kernel *kernel, uint64_t cgroup, double quota_ms) {
+    const struct bandwidth_case *play = kernel->play;
+    kernel->limits[kernel->limit_count++] =
+        (struct limit){quota_ms,
+                       {FACT_CPU_STAT, .cpu_stat = {cgroup}},
+                       (int64_t)random_below(&kernel->random, (uint64_t)steps(play->period_ms)),
+                       steps(quota_ms)};
+    if (!play->hides_quota)
+        synthetic_fact(schedule_trace(kernel->schedule),
+                       (struct fact){FACT_QUOTA, .quota = {cgroup, (uint64_t)(quota_ms * 1e6),
+                                                           (uint64_t)(play->period_ms * 1e6), ""}});
 }
 
-static void begin_period(struct kernel *kernel) {
-    kernel->pool = steps(kernel->play->quota_ms);
-    kernel->cpu_stat.cpu_stat.periods++;
+static bool is_under(const struct runner *runner, const struct limit *limit) {
+    return runner->cgroup == VICTIM ||
+           (runner->cgroup == SIBLING && limit->cpu_stat.cpu_stat.cgroup == POD);
+}
+
+static bool is_throttled(const struct kernel *kernel, const struct runner *runner) {
+    for (size_t i = 0; i < kernel->limit_count; i++)
+        if (is_under(runner, &kernel->limits[i]) && kernel->limits[i].throttled_at[runner->cpu])
+            return true;
+    return false;
+}
+
+// False if the CPU is still without any.
+static bool draw_runtime(struct limit *limit, uint32_t cpu, int64_t wanted) {
+    int64_t missing = wanted - limit->runtime[cpu],
+            drawn = missing < limit->pool ? missing : limit->pool;
+    limit->pool -= drawn;
+    limit->runtime[cpu] += drawn;
+    return limit->runtime[cpu] > 0;
+}
+
+static void begin_period(struct kernel *kernel, struct limit *limit) {
+    limit->pool = steps(limit->quota_ms);
+    limit->cpu_stat.cpu_stat.periods++;
     bool any = false;
-    for (uint32_t number = 0; number < kernel->play->cpus; number++) {
-        struct processor *cpu = &kernel->cpus[number];
-        if (!cpu->throttled_at)
+    for (uint32_t cpu = 0; cpu < kernel->play->cpus; cpu++) {
+        any |= limit->throttled_at[cpu];
+        if (!limit->throttled_at[cpu] || !draw_runtime(limit, cpu, 1))
             continue;
-        any = true;
-        draw_runtime(kernel, cpu, 1);
-        if (cpu->runtime <= 0)
-            continue;
-        kernel->cpu_stat.cpu_stat.throttled_ns +=
-            (uint64_t)(kernel->now - cpu->throttled_at) * (NS_PER_MS / STEPS_PER_MS);
-        cpu->throttled_at = 0;
+        limit->cpu_stat.cpu_stat.throttled_ns +=
+            (uint64_t)(kernel->now - limit->throttled_at[cpu]) * (NS_PER_MS / STEPS_PER_MS);
+        limit->throttled_at[cpu] = 0;
         for (size_t i = 0; i < kernel->runner_count; i++) {
             struct runner *runner = &kernel->runners[i];
-            if (runner->cpu == number && runner->is_victim && !runner->wakes_at) {
+            if (runner->cpu == cpu && is_under(runner, limit) && !runner->wakes_at &&
+                !is_throttled(kernel, runner)) {
                 runner->parked = false;
                 runner->queued_at = kernel->now + about(kernel, TICK);
             }
         }
     }
-    kernel->cpu_stat.cpu_stat.throttled_periods += any;
+    limit->cpu_stat.cpu_stat.throttled_periods += any;
 }
 
-static bool is_throttled(const struct kernel *kernel, const struct runner *runner) {
-    return runner->is_victim && kernel->cpus[runner->cpu].throttled_at;
+static void check_limits(struct kernel *kernel, const struct runner *holder) {
+    uint32_t cpu = holder->cpu;
+    for (struct limit *limit = kernel->limits; limit < kernel->limits + kernel->limit_count;
+         limit++)
+        if (is_under(holder, limit) && limit->runtime[cpu] <= 0 && !limit->throttled_at[cpu] &&
+            !draw_runtime(limit, cpu, BANDWIDTH_SLICE))
+            limit->throttled_at[cpu] = kernel->now;
 }
 
 static struct runner *longest_queued(struct kernel *kernel, uint32_t cpu) {
@@ -133,11 +172,8 @@ static void schedule_cpu(struct kernel *kernel, uint32_t number) {
     struct processor *cpu = &kernel->cpus[number];
     struct runner *holder = cpu->holder;
     bool sleeps = holder && holder->work_left <= 0;
-    if (holder && holder->is_victim && (sleeps || kernel->now % TICK == 0) && cpu->runtime <= 0 &&
-        !cpu->throttled_at) {
-        draw_runtime(kernel, cpu, BANDWIDTH_SLICE);
-        cpu->throttled_at = cpu->runtime <= 0 ? kernel->now : 0;
-    }
+    if (holder && (sleeps || kernel->now % TICK == 0))
+        check_limits(kernel, holder);
     bool stops = holder && !sleeps && is_throttled(kernel, holder);
     if (holder && !sleeps && !stops && kernel->now < cpu->turn_ends)
         return;
@@ -165,19 +201,21 @@ static void pass_step(struct kernel *kernel, struct runner *runner) {
         return;
     if (runner == cpu->holder) {
         runner->work_left--;
-        cpu->runtime -= runner->is_victim;
-    } else if (runner->is_victim) {
+        for (size_t i = 0; i < kernel->limit_count; i++)
+            kernel->limits[i].runtime[runner->cpu] -= is_under(runner, &kernel->limits[i]);
+    } else if (runner->cgroup == (kernel->play->watches_sibling ? SIBLING : VICTIM)) {
         struct bandwidth_truth *truth = &kernel->truth;
-        *(cpu->throttled_at        ? &truth->throttled_ms
-          : cpu->holder->is_victim ? &truth->behind_self_ms
-                                   : &truth->behind_hog_ms) += 1.0 / STEPS_PER_MS;
+        *(is_throttled(kernel, runner)            ? &truth->throttled_ms
+          : cpu->holder->cgroup == runner->cgroup ? &truth->behind_self_ms
+                                                  : &truth->behind_hog_ms) += 1.0 / STEPS_PER_MS;
     }
 }
 
 static void read_cpu_stat(struct kernel *kernel) {
-    kernel->cpu_stat.time = schedule_time(ms_now(kernel));
-    if (!kernel->play->hides_quota)
-        synthetic_fact(schedule_trace(kernel->schedule), kernel->cpu_stat);
+    for (size_t i = 0; i < kernel->limit_count && !kernel->play->hides_quota; i++) {
+        kernel->limits[i].cpu_stat.time = schedule_time(ms_now(kernel));
+        synthetic_fact(schedule_trace(kernel->schedule), kernel->limits[i].cpu_stat);
+    }
 }
 
 static void take_step(struct kernel *kernel) {
@@ -198,21 +236,21 @@ static void take_step(struct kernel *kernel) {
 
 struct bandwidth_truth simulate_bandwidth(const char *path, const struct bandwidth_case *play) {
     struct schedule_host host = {SCHEDULE_CPUS, BANDWIDTH_LENGTH_MS, play->cpus};
-    struct kernel kernel = {play, schedule_create(path, host), play->seed << 32,
-                            .pool = steps(play->quota_ms),
-                            .cpu_stat = {FACT_CPU_STAT, .cpu_stat = {VICTIM}}};
-    add_load(&kernel, &play->victim, VICTIM, "/victim");
+    struct kernel kernel = {play, schedule_create(path, host), play->seed << 32};
+    add_load(&kernel, &(struct bandwidth_load){0}, POD, "/pod");
+    add_load(&kernel, &play->victim, VICTIM, "/pod/victim");
+    add_load(&kernel, &play->sibling, SIBLING, "/pod/sibling");
     add_load(&kernel, &play->hog, HOG, "/hog");
-    if (!play->hides_quota)
-        synthetic_fact(schedule_trace(kernel.schedule),
-                       (struct fact){FACT_QUOTA, .quota = {VICTIM, (uint64_t)(play->quota_ms * 1e6),
-                                                           (uint64_t)(play->period_ms * 1e6), ""}});
+    add_limit(&kernel, VICTIM, play->quota_ms);
+    if (play->pod_quota_ms > 0)
+        add_limit(&kernel, POD, play->pod_quota_ms);
     read_cpu_stat(&kernel);
     int64_t period = steps(play->period_ms), poll = steps(play->poll_ms > 0 ? play->poll_ms : 100);
-    int64_t phase = (int64_t)random_below(&kernel.random, (uint64_t)period), next_poll = poll;
+    int64_t next_poll = poll;
     for (kernel.now = 1; kernel.now < steps(BANDWIDTH_LENGTH_MS); kernel.now++) {
-        if (kernel.now % period == phase)
-            begin_period(&kernel);
+        for (size_t i = 0; i < kernel.limit_count; i++)
+            if (kernel.now % period == kernel.limits[i].phase)
+                begin_period(&kernel, &kernel.limits[i]);
         take_step(&kernel);
         if (kernel.now == next_poll) {
             read_cpu_stat(&kernel);

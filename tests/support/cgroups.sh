@@ -53,9 +53,10 @@ limit() {
 
 usage_ns() { awk '$1 == "usage_usec" { print $2 "000" }' "$V2$CG/$1/cpu.stat"; }
 
+# usage: throttled_ns CGROUP [.local], which takes in the stalls of the cgroups above it
 throttled_ns() {
     awk '$1 == "throttled_usec" { print $2 "000" } $1 == "throttled_time" { print $2 }' \
-        "$CPU$CG/$1/cpu.stat"
+        "$CPU$CG/$1/cpu.stat${2:-}"
 }
 
 # In clock ticks, what the hypervisor and interrupts took. cpu.stat may leave it out.

@@ -1,0 +1,66 @@
+// A thread is held up while any quota above it is, so this joins what each of them finds.
+#include "analyzer/states/stalls.h"
+
+static struct time_span longest_claim(struct quota *quota, const struct runnable_wait *wait) {
+    struct time_span longest = {0};
+    if (wait->mark == MARK_ABSENT || (wait->mark == MARK_PRESENT && !wait->ends))
+        return longest;
+    for (; quota; quota = quota->outer) {
+        struct time_span claim = stalls_claim(quota, wait);
+        if (length_of(claim) > length_of(longest))
+            longest = claim;
+    }
+    return longest;
+}
+
+// A short stall fits into another quota's long one by chance, and would be missed where it belongs.
+static struct verdict judge_beside(struct quota *quota, const struct runnable_wait *wait,
+                                   struct time_span longest) {
+    struct time_span own = longest.to ? stalls_claim(quota, wait) : longest;
+    if (own.to >= longest.to || own.from + LONGEST_STALLED_TURN_NS < longest.from)
+        return stalls_judge(quota, wait);
+    if (wait->mark == MARK_PRESENT)
+        set_stall(quota, seat_of(quota, wait->seat), 0);
+    return (struct verdict){0};
+}
+
+static void join(struct quota *innermost, struct verdict verdict) {
+    for (size_t i = 0; i < verdict.count; i++)
+        vector_push(&innermost->joined, verdict.stalls[i]);
+}
+
+// A mark is proof of a stall, even where its budget went to another wait.
+static void honour_mark(struct quota *innermost, struct time_span wait) {
+    vector_for_each (stall, &innermost->joined)
+        if (stall->from <= wait.from)
+            return;
+    uint64_t ns = 0;
+    for (struct quota *quota = innermost; quota; quota = quota->outer) {
+        struct budget budget = budget_find(quota, wait);
+        ns = max_u64(ns, budget_usual_stall(&budget) / quota->seats.count);
+    }
+    vector_push(&innermost->joined, (struct time_span){wait.from, wait.from + ns});
+}
+
+static int compare_starts(const void *left, const void *right) {
+    return compare_u64(((const struct time_span *)left)->from,
+                       ((const struct time_span *)right)->from);
+}
+
+struct verdict quota_judge(struct quota *innermost, const struct runnable_wait *wait) {
+    if (!innermost->is_nested)
+        return stalls_judge(innermost, wait);
+    struct time_span longest = longest_claim(innermost, wait);
+    bool undetermined = false;
+    innermost->joined.count = 0;
+    for (struct quota *quota = innermost; quota; quota = quota->outer) {
+        struct verdict verdict = judge_beside(quota, wait, longest);
+        undetermined |= verdict.undetermined;
+        join(innermost, verdict);
+        join(innermost, stalls_since(seat_of(quota, wait->seat), wait->span.from));
+    }
+    if (wait->mark == MARK_PRESENT)
+        honour_mark(innermost, wait->span);
+    vector_sort(&innermost->joined, compare_starts);
+    return (struct verdict){innermost->joined.items, innermost->joined.count, undetermined};
+}
