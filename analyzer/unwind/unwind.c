@@ -109,7 +109,13 @@ static inline const struct rule *rule_at(struct unwinder *unwinder, uint64_t add
 
 // A call may be the last instruction of its function, so it is the call that is looked up.
 static inline const struct rule *rule_of_frame(struct unwinder *unwinder) {
-    return rule_at(unwinder, frame_pc(&unwinder->frame) - !unwinder->frame.pc_is_exact);
+    uint64_t pc = frame_pc(&unwinder->frame);
+    const struct rule *rule = rule_at(unwinder, pc - !unwinder->frame.pc_is_exact);
+    if (__builtin_expect(!rule || rule->kind != RULE_UNCOVERED, 1))
+        return rule;
+    // No call precedes the code that ends a signal, and newer kernels' tables begin right at it.
+    const struct rule *exact = rule_at(unwinder, pc);
+    return exact && exact->is_signal_frame ? exact : rule;
 }
 
 // aarch64 signs a return address in the bits above the address space, whose size no trace tells.

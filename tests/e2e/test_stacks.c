@@ -96,8 +96,9 @@ static void a_32_bit_process_unwinds(void **state) {
 
 static void a_32_bit_process_unwinds_through_its_libraries(void **state) {
     skip_without_perf_events();
-    skip_unless("needs the i386 C library",
-                "cc -m32 -O2 -fno-optimize-sibling-calls -pthread -o narrow " WORKLOADS
+    // Not every GCC comes with its own runtime for i386.
+    skip_unless("needs clang and the i386 C library",
+                "clang -m32 -O2 -fno-optimize-sibling-calls -pthread -o narrow " WORKLOADS
                 "/stacks.c && ./narrow plain 1");
     static const char *const shapes[][3] = {
         {"signal", ";hot", TO_MAIN "outer;in_signal;.*;handler;hot"},
