@@ -53,6 +53,14 @@ static bool is_mapped_file(const struct binary *binary, const struct elf_source 
     return modification_time(&source->status) <= origin->ended;
 }
 
+// The copy in a trace has neither code nor debug information, so the file itself may follow it.
+static bool is_still_wanted(const struct file_search *search, const struct elf_source *source) {
+    if (!search->found.count)
+        return true;
+    const struct elf_source *last = *vector_last(&search->found);
+    return !last->path && !search->binary->replaced && have_same_layout(&last->image, &source->image);
+}
+
 static bool is_right_file(const struct file_search *search, const struct elf_source *source,
                           size_t path_index) {
     const struct binary *binary = search->binary;
@@ -63,7 +71,7 @@ static bool is_right_file(const struct file_search *search, const struct elf_sou
     bool vouched_for = binary->owner->options->symfs && path_index == 0;
     if (binary->kind == BINARY_MODULE)
         return vouched_for;
-    return !search->found.count && explains_mappings(&source->image, binary) &&
+    return is_still_wanted(search, source) && explains_mappings(&source->image, binary) &&
            (vouched_for || is_mapped_file(binary, source));
 }
 

@@ -16,6 +16,14 @@ bool has_original_layout(const struct elf_source *source) {
     return elf_image_section(&source->image, ".text");
 }
 
+bool have_same_layout(const struct elf_image *a, const struct elf_image *b) {
+    bool same = a->segments.count == b->segments.count;
+    for (size_t i = 0; same && i < a->segments.count; i++)
+        same = a->segments.items[i].p_vaddr == b->segments.items[i].p_vaddr &&
+               a->segments.items[i].p_memsz == b->segments.items[i].p_memsz;
+    return same;
+}
+
 // Whether mapping the segment takes exactly the extent's size. If so, gives the segment's offset.
 static bool fills(const GElf_Phdr *segment, struct extent extent, uint64_t *offset) {
     for (uint64_t page = SMALLEST_PAGE; page <= LARGEST_PAGE; page *= 4) {

@@ -14,6 +14,8 @@ typedef VECTOR(struct segment) segment_vector;
 
 // False for a debug file whose program headers no longer describe the file that was run.
 bool has_original_layout(const struct elf_source *source);
+// Their segments have the same addresses and sizes, to the byte.
+bool have_same_layout(const struct elf_image *a, const struct elf_image *b);
 // Whether loading this file gives one of the mappings that were recorded.
 bool explains_mappings(const struct elf_image *image, const struct binary *binary);
 // Lists code first. For a debug file, the recorded mappings supply what its headers have lost.

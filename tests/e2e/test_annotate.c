@@ -149,6 +149,15 @@ static void all_of_libc_splits_as_objdump_splits_it(void **state) {
     assert_in_range(strtoull(run_ok("comm -23 ours theirs | wc -l"), NULL, 10), 0, 3);
 }
 
+static void without_a_build_id_only_the_file_that_ran_gives_code(void **state) {
+    skip_without_perf_events();
+    const char *build = "cc -O2 -g -Wl,--build-id=none " LOOPS_SOURCE;
+    run_ok("%s -o plain && %s -O1 -o other && cgrec -q --switches none ./plain", build, build);
+    assert_contains(run_ok("cganalyze annotate --top 1 --format csv"), "loops.c:26");
+    run_ok("cat other >plain && touch -d yesterday plain");
+    assert_contains(run_ok("cganalyze annotate --top 1"), "may not be the one that ran");
+}
+
 static void a_hot_loop_gets_its_own_line(void **state) {
     skip_without_perf_events();
     run_ok("cc -O2 -g -o native " LOOPS_SOURCE " && cgrec -q --switches none ./native");
@@ -197,6 +206,7 @@ int main(void) {
         cmocka_unit_test(without_source_there_are_instructions),
         cmocka_unit_test(a_missing_binary_is_named_with_its_build_id),
         cmocka_unit_test(all_of_libc_splits_as_objdump_splits_it),
+        cmocka_unit_test(without_a_build_id_only_the_file_that_ran_gives_code),
         cmocka_unit_test(a_hot_loop_gets_its_own_line),
         cmocka_unit_test(only_shown_functions_are_disassembled_and_before_rendering),
         cmocka_unit_test(rendering_opens_no_file),
