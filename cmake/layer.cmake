@@ -7,7 +7,11 @@ target_compile_options(cg_flags INTERFACE
   -Wall -Wextra -Wshadow -Wconversion -Wno-sign-conversion -Wformat=2 -Wno-format-nonliteral
   -Wstrict-prototypes -Wmissing-prototypes -Wundef -Wvla -Wwrite-strings
   -Wno-missing-field-initializers -ffile-prefix-map=${PROJECT_SOURCE_DIR}/=
+  # An initializer that names one member of a union must clear the rest too.
+  $<$<C_COMPILER_ID:GNU>:-fzero-init-padding-bits=all>
   $<$<BOOL:${CG_WERROR}>:-Werror>)
+# Not every compiler asks for one, and debug files are found by it.
+target_link_options(cg_flags INTERFACE LINKER:--build-id)
 if(CG_SANITIZE)
   target_compile_options(cg_flags INTERFACE
     -fsanitize=${CG_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)

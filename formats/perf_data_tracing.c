@@ -1,8 +1,7 @@
 // Tracing data: the recorder's copy of the tracefs files that describe its tracepoints.
 #include "formats/perf_data.h"
 
-static const char magic[10] = "\x17\x08"
-                              "Dtracing";
+static const char magic[] = {0x17, 0x08, 'D', 't', 'r', 'a', 'c', 'i', 'n', 'g'};
 
 // A format begins "name: NAME\nID: NUMBER\n".
 static void add_tracepoint(struct perf_data *file, const char *system, struct span text) {

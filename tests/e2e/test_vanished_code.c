@@ -6,6 +6,7 @@
 // Runs a command as process 1 of a container with its own /tmp, which leaves nothing behind. The
 // working folder stays what it was.
 #define CONTAINED "unshare -Urpfm --mount-proc sh -c 'mount -t tmpfs none /tmp && exec \"$@\"' - "
+// V8 marks optimized code with *, and some of it with *'.
 #define NODE                                                                                       \
     "node --always-sparkplug --no-turbo-inlining --no-logfile-per-isolate --logfile=/dev/null "
 
@@ -68,13 +69,13 @@ static void two_containers_with_one_pid_keep_their_own_maps(void **state) {
     skip_without_program("node");
     run_ok("cp " WORKLOADS "/source/spin.js . && cat >both <<'END'\n"
            "for name in apples pears; do\n" CONTAINED NODE
-           "--title $name --perf-basic-prof - $name "
+           "--perf-basic-prof - $name "
            "<spin.js &\n done; wait\nEND\n" RECORD "sh both");
     fold("");
-    assert_stacks("[*]apples", "^apples;.*;[^;]*outer [^;]*;[^;]*[*]apples");
-    assert_stacks("[*]pears", "^pears;.*;[^;]*outer [^;]*;[^;]*[*]pears");
-    assert_true(folded_share(run_ok("cat folded"), "*apples") > 0.2);
-    assert_true(folded_share(run_ok("cat folded"), "*pears") > 0.2);
+    assert_stacks("[*].?apples", "^apples;.*;[^;]*outer [^;]*;[^;]*[*].?apples");
+    assert_stacks("[*].?pears", "^pears;.*;[^;]*outer [^;]*;[^;]*[*].?pears");
+    assert_true(folded_share(run_ok("cat folded"), "apples :") > 0.2);
+    assert_true(folded_share(run_ok("cat folded"), "pears :") > 0.2);
 }
 
 static void a_jitdump_of_many_functions_needs_no_inject_step(void **state) {
@@ -83,8 +84,8 @@ static void a_jitdump_of_many_functions_needs_no_inject_step(void **state) {
     run_ok(RECORD "--call-graph dwarf,1024 " NODE "--perf-prof " WORKLOADS
                   "/source/spin.js hot 10000 && rm jit-*.dump");
     fold("");
-    assert_stacks("[*]hot", ";node::Start;.*;[^;]*outer [^;]*;[^;]*[*]hot");
-    assert_contains(run_ok("cganalyze annotate trace --top 1 --focus '[*]hot'"), "Instruction\n");
+    assert_stacks("[*].?hot", ";node::Start;.*;[^;]*outer [^;]*;[^;]*[*].?hot");
+    assert_contains(run_ok("cganalyze annotate trace --top 1 --focus '[*].?hot'"), "Instruction\n");
 }
 
 static void compile_java(const char *name) {

@@ -94,7 +94,7 @@ static char *names_in_hot(const char *name) {
 static void compile(const char *compiler, const char *options, const char *name) {
     skip_without_program("llvm-symbolizer");
     skip_without_program(compiler);
-    run_ok("[ -e %s ] || %s -O2 %s " SOURCES "/inlined.cpp -o %s", name, compiler, options, name);
+    run_ok("[ -e %s ] || %s -O2 -Wl,--build-id %s " SOURCES "/inlined.cpp -o %s", name, compiler, options, name);
 }
 
 static void assert_gcc_names(const char *name) {
@@ -142,7 +142,7 @@ static void an_operator_is_never_bare(void **state) {
 static void rust_is_read(void **state) {
     skip_without_program("llvm-symbolizer");
     skip_unless("needs rustc", "rustc --version");
-    run_ok("rustc -O -g " SOURCES "/inlined.rs -o rust");
+    run_ok("rustc -O -g -C link-arg=-Wl,--build-id " SOURCES "/inlined.rs -o rust");
     assert_lines_match("rust", "rust");
     assert_contains(names_in_hot("rust"), "::stir;inlined::hot::{");
 }

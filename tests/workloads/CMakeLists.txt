@@ -9,5 +9,6 @@ foreach(source ${workload_sources})
   target_compile_definitions(${name} PRIVATE _GNU_SOURCE)
   target_compile_options(${name} PRIVATE
     -O1 -g -Wall -Wextra -fno-omit-frame-pointer -fno-optimize-sibling-calls)
+  target_link_options(${name} PRIVATE LINKER:--build-id)
   target_link_libraries(${name} PRIVATE Threads::Threads)
 endforeach()

@@ -1,6 +1,7 @@
 // usage: node spin.js NAME [FUNCTIONS]
 // Makes that many functions and runs each, then spends half a second in `NAME`, called by `outer`.
 const [name, functions = 0] = process.argv.slice(2);
+process.title = name;
 for (let i = 0; i < functions; i++)
   new Function(`return function made${i}(x) { return x + ${i}; }`)()(i);
 
