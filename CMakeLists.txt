@@ -10,7 +10,7 @@ endif()
 
 option(CG_WERROR "Treat warnings as errors" OFF)
 option(CG_TESTS "Build the tests, which need cmocka" OFF)
-option(CG_FUZZ "Build the fuzzers, which need clang and CG_SANITIZE=fuzzer-no-link" OFF)
+option(CG_FUZZ "Build the fuzzers, which need Clang and CG_SANITIZE=fuzzer-no-link" OFF)
 option(CG_STATIC_RECORDER "Link cgrec statically, to be copied to a server" OFF)
 set(CG_SANITIZE "" CACHE STRING "A value for -fsanitize=, such as address,undefined")
 

@@ -17,15 +17,15 @@ static const char *const format_names[] = {
 static const char *const percentage_names[] = {"absolute", "relative"};
 
 static const char *format_name(size_t index) {
-    return index < ARRAY_SIZE(format_names) ? format_names[index] : NULL;
+    return index < ARRAY_SIZE(format_names) ? format_names[index] : nullptr;
 }
 
 static const char *percentage_name(size_t index) {
-    return index < ARRAY_SIZE(percentage_names) ? percentage_names[index] : NULL;
+    return index < ARRAY_SIZE(percentage_names) ? percentage_names[index] : nullptr;
 }
 
 static const char *view_name(size_t index) {
-    return index < view_count ? views[index].name : NULL;
+    return index < view_count ? views[index].name : nullptr;
 }
 
 static const char *view_summary(size_t index) {
@@ -34,14 +34,14 @@ static const char *view_summary(size_t index) {
 
 static struct error *add_trace(void *settings, const char *path) {
     vector_push(&((struct settings *)settings)->traces, path);
-    return NULL;
+    return nullptr;
 }
 
 static struct error *set_format(void *field, const char *name) {
     size_t index;
     RETURN_IF_ERROR(parse_choice("format", name, format_names, &index));
     *(enum format *)field = (enum format)index;
-    return NULL;
+    return nullptr;
 }
 
 static struct error *add_sort_keys(void *field, const char *list) {
@@ -56,14 +56,14 @@ static struct error *set_percent_limit(void *field, const char *text) {
     struct settings *settings = field;
     RETURN_IF_ERROR(threshold_parse(text, &settings->percent_limit));
     settings->graph.threshold = settings->percent_limit;
-    return NULL;
+    return nullptr;
 }
 
 static struct error *set_percentage(void *field, const char *name) {
     size_t index;
     RETURN_IF_ERROR(parse_choice("kind of percentage", name, percentage_names, &index));
     *(bool *)field = index;
-    return NULL;
+    return nullptr;
 }
 
 static struct error *add_cgroups(void *field, const char *list) {
@@ -83,7 +83,7 @@ static struct error *set_interval(void *field, const char *text) {
     RETURN_IF_ERROR(
         refuse_zero(set_milliseconds(&settings->interval_ns, text), &settings->interval_ns));
     settings->selection.time_slice_ns = settings->interval_ns;
-    return NULL;
+    return nullptr;
 }
 
 static struct error *set_count(void *field, const char *text) {
@@ -93,7 +93,7 @@ static struct error *set_count(void *field, const char *text) {
 static struct error *set_levels(void *field, const char *text) {
     RETURN_IF_ERROR(parse_number(text, UINT32_MAX, field));
     ++*(uint64_t *)field;
-    return NULL;
+    return nullptr;
 }
 
 static struct error *set_jobs(void *field, const char *text) {
@@ -103,42 +103,37 @@ static struct error *set_jobs(void *field, const char *text) {
 static struct error *set_script_fields(void *field, const char *list) {
     *(bool *)field = true;
     return strcmp(list, "+pid") == 0
-               ? NULL
+               ? nullptr
                : error_wrong_call("only +pid can be added to what script prints; --sort and "
                                   "--format csv give other columns");
 }
 
-static struct error *ignore_option(void *field, const char *value) {
-    (void)field, (void)value;
-    return NULL;
+static struct error *ignore_option(void *, const char *) {
+    return nullptr;
 }
 
-static struct error *want_ipc(void *field, const char *value) {
-    (void)value;
+static struct error *want_ipc(void *field, const char *) {
     *(enum ipc_wish *)field = IPC_ALWAYS;
-    return NULL;
+    return nullptr;
 }
 
-static struct error *decline_ipc(void *field, const char *value) {
-    (void)value;
+static struct error *decline_ipc(void *field, const char *) {
     *(enum ipc_wish *)field = IPC_NEVER;
-    return NULL;
+    return nullptr;
 }
 
 static struct error *set_weighed(enum weighed *field, enum weighed weighed) {
     if (*field != WEIGH_SAMPLES && *field != weighed)
         return error_wrong_call("--off-cpu and --wall do not go together");
     *field = weighed;
-    return NULL;
+    return nullptr;
 }
 
-static struct error *set_off_cpu(void *field, const char *nothing) {
-    (void)nothing;
+static struct error *set_off_cpu(void *field, const char *) {
     return set_weighed(field, WEIGH_OFF_CPU);
 }
 
-static struct error *set_wall(void *field, const char *nothing) {
-    (void)nothing;
+static struct error *set_wall(void *field, const char *) {
     return set_weighed(field, WEIGH_WALL);
 }
 
@@ -157,19 +152,20 @@ static const struct command_option options[] = {
     {"sort", 's', "KEYS", add_sort_keys, FIELD(keys),
      "What makes a row; by default comm,dso,symbol", .choices = sort_key_name},
     {"event", 'e', "EVENTS", add_strings, FIELD(selection.events), "Weigh these sampled events"},
-    {"off-cpu", 0, NULL, set_off_cpu, FIELD(weighed), "Weigh the time that threads waited"},
-    {"wall", 0, NULL, set_wall, FIELD(weighed), "Weigh all their time, on the CPU and off it"},
-    {"children", 0, NULL, set_true, FIELD(children), "Also show inclusive weight"},
-    {"no-children", 0, NULL, set_false, FIELD(children), "Show only self weight (the default)"},
+    {"off-cpu", 0, nullptr, set_off_cpu, FIELD(weighed), "Weigh the time that threads waited"},
+    {"wall", 0, nullptr, set_wall, FIELD(weighed), "Weigh all their time, on the CPU and off it"},
+    {"children", 0, nullptr, set_true, FIELD(children), "Also show inclusive weight"},
+    {"no-children", 0, nullptr, set_false, FIELD(children), "Show only self weight (the default)"},
     {"call-graph", 'g', "LIST", set_graph, FIELD(graph), "Call graphs, such as fractal,0.5,caller",
      reads_as_graph_options, graph_option_name},
-    {"inline", 0, NULL, set_true, FIELD(inlines), "Give inlined functions frames of their own"},
-    {"no-inline", 0, NULL, set_false, FIELD(inlines), "Leave them in their callers (the default)"},
+    {"inline", 0, nullptr, set_true, FIELD(inlines), "Give inlined functions frames of their own"},
+    {"no-inline", 0, nullptr, set_false, FIELD(inlines),
+     "Leave them in their callers (the default)"},
     {"max-stack", 0, "N", set_count, FIELD(max_stack), "Keep only the N innermost frames"},
-    {"user-stacks-only", 'U', NULL, set_true, FIELD(shape.user_only), "Keep only user frames"},
-    {"kernel-stacks-only", 'K', NULL, set_true, FIELD(shape.kernel_only),
+    {"user-stacks-only", 'U', nullptr, set_true, FIELD(shape.user_only), "Keep only user frames"},
+    {"kernel-stacks-only", 'K', nullptr, set_true, FIELD(shape.kernel_only),
      "Keep only kernel frames"},
-    {"delimited", 'd', NULL, set_true, FIELD(shape.delimited),
+    {"delimited", 'd', nullptr, set_true, FIELD(shape.delimited),
      "Put a frame - between kernel and user frames"},
 
     {"pid", 'p', "PIDS", add_ids, FIELD(tasks.pids), "Only these processes"},
@@ -177,8 +173,9 @@ static const struct command_option options[] = {
     {"cpu", 'C', "CPUS", add_cpus, FIELD(selection.cpus), "Only these CPUs, such as 0,2-3"},
     {"cgroup", 'G', "CGROUPS", add_cgroups, FIELD(tasks), "Only these cgroups and those below"},
     {"comms", 'c', "NAMES", add_strings, FIELD(tasks.comms), "Only threads with these names"},
-    {"user-threads-only", 'u', NULL, set_true, FIELD(tasks.user_threads_only), "No kernel threads"},
-    {"kernel-threads-only", 'k', NULL, set_true, FIELD(tasks.kernel_threads_only),
+    {"user-threads-only", 'u', nullptr, set_true, FIELD(tasks.user_threads_only),
+     "No kernel threads"},
+    {"kernel-threads-only", 'k', nullptr, set_true, FIELD(tasks.kernel_threads_only),
      "Only kernel threads"},
     {"dsos", 0, "NAMES", add_strings, FIELD(frames.dsos), "Only rows in these binaries"},
     {"symbols", 'S', "NAMES", add_strings, FIELD(frames.symbols), "Only rows of these functions"},
@@ -186,7 +183,7 @@ static const struct command_option options[] = {
      "Only this time: seconds from the start, epoch seconds or ISO 8601"},
     {"focus", 0, "REGEX", add_pattern, FIELD(frames.focus), "Only stacks with a matching frame"},
     {"ignore", 0, "REGEX", add_pattern, FIELD(frames.ignore), "No stacks with a matching frame"},
-    {"idle", 0, NULL, set_true, FIELD(idle), "Count the idle task's samples"},
+    {"idle", 0, nullptr, set_true, FIELD(idle), "Count the idle task's samples"},
     {"state", 0, "LIST", add_states, FIELD(waits),
      "Only these states, such as runnable, or waits that began in these task states, such as 2"},
     {"min-block-time", 'm', "US", set_microseconds, FIELD(waits.shortest_ns),
@@ -198,42 +195,44 @@ static const struct command_option options[] = {
      "Hide rows and branches below PCT"},
     {"percentage", 0, "KIND", set_percentage, FIELD(relative),
      "Whether shares are of all weight or of what the filters keep", .choices = percentage_name},
-    {"hierarchy", 0, NULL, set_true, FIELD(hierarchy), "Nest the rows, a level for each sort key"},
-    {"normalize", 0, NULL, set_true, FIELD(normalize),
+    {"hierarchy", 0, nullptr, set_true, FIELD(hierarchy),
+     "Nest the rows, a level for each sort key"},
+    {"normalize", 0, nullptr, set_true, FIELD(normalize),
      "In a folded diff, scale the first trace to the total of the second"},
-    {"show-nr-samples", 'n', NULL, set_true, FIELD(shows_samples), "Add a column of sample counts"},
-    {"show-total-period", 0, NULL, set_true, FIELD(shows_weight), "Add a column of weights"},
+    {"show-nr-samples", 'n', nullptr, set_true, FIELD(shows_samples),
+     "Add a column of sample counts"},
+    {"show-total-period", 0, nullptr, set_true, FIELD(shows_weight), "Add a column of weights"},
     {"interval", 'I', "MS", set_interval, ALL_SETTINGS,
      "Split the result into intervals this long"},
     {"time-quantum", 0, "MS", set_interval, ALL_SETTINGS},
     {"depth", 0, "N", set_levels, FIELD(levels), "Show cgroups down to N levels below /"},
-    {"per-cpu", 'A', NULL, set_true, FIELD(per_cpu), "In stat, count each CPU apart"},
-    {"no-aggr", 0, NULL, set_true, FIELD(per_cpu)},
+    {"per-cpu", 'A', nullptr, set_true, FIELD(per_cpu), "In stat, count each CPU apart"},
+    {"no-aggr", 0, nullptr, set_true, FIELD(per_cpu)},
 
-    {"branch-stack", 'b', NULL, set_true, FIELD(branches),
+    {"branch-stack", 'b', nullptr, set_true, FIELD(branches),
      "Weigh the recorded branches themselves"},
-    {"ipc", 0, NULL, want_ipc, FIELD(ipc), "Add instructions per cycle"},
-    {"no-ipc", 0, NULL, decline_ipc, FIELD(ipc), "Leave them out, even if branches have cycles"},
+    {"ipc", 0, nullptr, want_ipc, FIELD(ipc), "Add instructions per cycle"},
+    {"no-ipc", 0, nullptr, decline_ipc, FIELD(ipc), "Leave them out, even if branches have cycles"},
     {"top", 0, "N", set_count, FIELD(top), "How many rows, functions, waits or neighbours to show"},
-    {"no-fold", 0, NULL, set_true, FIELD(unfolded), "In annotate: show cold instructions too"},
+    {"no-fold", 0, nullptr, set_true, FIELD(unfolded), "In annotate: show cold instructions too"},
     {"source-dir", 0, "DIR", add_strings, FIELD(source_dirs), "Look for source files in DIR"},
     {"per-stack", 0, "N", set_count, FIELD(per_stack), "In waits: list at most N of one stack"},
-    {"histogram", 0, NULL, set_true, FIELD(histogram), "In threads: draw the run-queue delays"},
+    {"histogram", 0, nullptr, set_true, FIELD(histogram), "In threads: draw the run-queue delays"},
 
     {"fields", 'F', "+pid", set_script_fields, FIELD(shows_pids), "In script: print pid/tid"},
-    {"ns", 0, NULL, set_true, FIELD(shows_ns), "In script: print times in nanoseconds"},
+    {"ns", 0, nullptr, set_true, FIELD(shows_ns), "In script: print times in nanoseconds"},
 
     {"symfs", 0, "DIR", set_string, FIELD(symbols.symfs), "Look for binaries under DIR"},
     {"debug-dir", 0, "DIR", add_strings, FIELD(symbols.debug_dirs), "Look for debug files in DIR"},
     {"kallsyms", 0, "FILE", set_string, FIELD(symbols.kallsyms), "Take kernel names from FILE"},
-    {"debuginfod", 0, NULL, set_true, FIELD(symbols.debuginfod),
+    {"debuginfod", 0, nullptr, set_true, FIELD(symbols.debuginfod),
      "Fetch missing files from $DEBUGINFOD_URLS"},
 
     {"jobs", 'j', "N", set_jobs, FIELD(jobs), "Workers; default one for each CPU, up to 32"},
-    {"progress", 0, NULL, set_true, FIELD(progress), "Show progress, even without a terminal"},
-    {"quiet", 'q', NULL, set_true, FIELD(quiet), "Print no notes on quality, only on damage"},
-    {"force", 'f', NULL, ignore_option, ALL_SETTINGS, "Has no effect: anyone's trace is read"},
-    {"stdio", 0, NULL, set_true, FIELD(no_pager), "Use no pager"},
+    {"progress", 0, nullptr, set_true, FIELD(progress), "Show progress, even without a terminal"},
+    {"quiet", 'q', nullptr, set_true, FIELD(quiet), "Print no notes on quality, only on damage"},
+    {"force", 'f', nullptr, ignore_option, ALL_SETTINGS, "Has no effect: anyone's trace is read"},
+    {"stdio", 0, nullptr, set_true, FIELD(no_pager), "Use no pager"},
 };
 
 const struct command cganalyze_command = {
@@ -263,7 +262,7 @@ static struct error *take_word(struct settings *settings, const char *word) {
     for (size_t i = 0; !settings->view && i < view_count; i++) {
         if (strcmp(word, views[i].name) == 0) {
             settings->view = &views[i];
-            return NULL;
+            return nullptr;
         }
     }
     const char *nearest = nearest_name(word, views, view_count, sizeof *views);
@@ -279,7 +278,7 @@ static struct error *check_branch_mode(const struct settings *settings) {
         !(TABLE_FORMATS >> settings->format & 1))
         return error_wrong_call("a branch has no callers, so -b goes with neither -g, --children "
                                 "nor a format of stacks");
-    return NULL;
+    return nullptr;
 }
 
 static struct error *check_combination(const struct settings *settings) {
@@ -302,15 +301,15 @@ static struct error *check_combination(const struct settings *settings) {
     bool to_file = settings->output_path && strcmp(settings->output_path, "-") != 0;
     if (settings->format == FORMAT_PPROF && !to_file && isatty(STDOUT_FILENO))
         return error_wrong_call("the pprof format is binary, and not for a terminal; add -o FILE");
-    return view->check ? view->check(settings) : NULL;
+    return view->check ? view->check(settings) : nullptr;
 }
 
 struct error *parse_settings(int argc, char **argv, struct settings *settings, bool *answered) {
-    CLEANUP(command_line_deinit) struct command_line line = {0};
+    CLEANUP(command_line_deinit) struct command_line line = {};
     RETURN_IF_ERROR(command_line_parse(&cganalyze_command, argc, argv, settings, &line));
     *answered = line.answered;
     if (line.answered)
-        return NULL;
+        return nullptr;
     vector_for_each (word, &line.words)
         RETURN_IF_ERROR(take_word(settings, *word));
     if (!settings->view)
@@ -323,5 +322,5 @@ struct error *parse_settings(int argc, char **argv, struct settings *settings, b
     RETURN_IF_ERROR(check_combination(settings));
     if (settings->view->detail)
         settings->selection.detail = settings->view->detail(settings);
-    return NULL;
+    return nullptr;
 }

@@ -7,5 +7,5 @@
 extern const struct command cganalyze_command;
 
 // `answered` is true if the line only asked for help, which has then been printed.
-MUST_CHECK struct error *parse_settings(int argc, char **argv, struct settings *settings,
-                                        bool *answered);
+[[nodiscard]] struct error *parse_settings(int argc, char **argv, struct settings *settings,
+                                           bool *answered);

@@ -54,7 +54,7 @@ bool cgz_header_decode(const uint8_t *bytes, struct cgz_header *header) {
 
 void cgz_packer_deinit(struct cgz_packer *packer) {
     ZSTD_freeCCtx(packer->context);
-    packer->context = NULL;
+    packer->context = nullptr;
     buffer_deinit(&packer->frame);
 }
 
@@ -75,7 +75,7 @@ static struct error *append_frame(struct cgz_packer *packer, struct span payload
     if (ZSTD_isError(packed_size))
         return error_create("cannot compress: %s", ZSTD_getErrorName(packed_size));
     buffer_append(out, frame, packed_size);
-    return NULL;
+    return nullptr;
 }
 
 struct error *cgz_pack(struct cgz_packer *packer, const struct span *parts, size_t count,
@@ -92,7 +92,7 @@ struct error *cgz_pack(struct cgz_packer *packer, const struct span *parts, size
         RETURN_IF_ERROR(append_frame(packer, parts[i], &chunk->bytes));
     chunk->header.size = (uint32_t)size;
     chunk->header.packed_size = (uint32_t)(chunk->bytes.size - CGZ_HEADER_SIZE);
-    return NULL;
+    return nullptr;
 }
 
 struct error *cgz_write(struct cgz_writer *writer, struct cgz_packed *chunk) {
@@ -108,5 +108,5 @@ struct error *cgz_write(struct cgz_writer *writer, struct cgz_packed *chunk) {
         return error_from_errno("cannot write the trace");
     writer->chunks++;
     writer->size += size;
-    return NULL;
+    return nullptr;
 }

@@ -49,7 +49,7 @@ extern const uint8_t cgz_signature[12];
 
 uint32_t cgz_digest(struct span frames);
 // False if these CGZ_HEADER_SIZE bytes are no header, or a damaged one.
-MUST_CHECK bool cgz_header_decode(const uint8_t *bytes, struct cgz_header *header);
+[[nodiscard]] bool cgz_header_decode(const uint8_t *bytes, struct cgz_header *header);
 
 // Writing takes two steps, so that several threads can pack while one writes. All zeroes is a
 // packer ready for use by one thread.
@@ -73,6 +73,6 @@ struct cgz_writer {
 void cgz_packer_deinit(struct cgz_packer *packer);
 // Packs each part into a frame. The caller has set the kind, flags, ring and times in
 // `chunk->header`, and its size to what the parts stand for, if that may be more than they are.
-MUST_CHECK struct error *cgz_pack(struct cgz_packer *packer, const struct span *parts, size_t count,
-                                  struct cgz_packed *chunk);
-MUST_CHECK struct error *cgz_write(struct cgz_writer *writer, struct cgz_packed *chunk);
+[[nodiscard]] struct error *cgz_pack(struct cgz_packer *packer, const struct span *parts,
+                                     size_t count, struct cgz_packed *chunk);
+[[nodiscard]] struct error *cgz_write(struct cgz_writer *writer, struct cgz_packed *chunk);

@@ -49,7 +49,7 @@ static inline uint64_t lay_bytes(uint64_t *board, struct span bytes) {
                 << done / 8;
     if (done == bytes.size)
         return mask;
-    uint64_t rest[LINE_WORDS] = {0};
+    uint64_t rest[LINE_WORDS] = {};
     memcpy(rest, bytes.bytes + done, bytes.size - done);
     return mask | lay_words(board + done / 8, rest, (bytes.size - done + 7) / 8) << done / 8;
 }
@@ -122,10 +122,10 @@ static inline bool decode_words(struct copy_decoder *decoder, uint64_t *board, u
 const void *copy_decode(struct copy_decoder *decoder, struct cursor *entries, uint16_t size) {
     size_t place = cursor_u16(entries);
     if (place >= BOARD_PLACES)
-        return NULL;
+        return nullptr;
     uint64_t *board = decoder->board + place;
     for (size_t word = 0; 8 * word < size; word += MASK_WORDS)
         if (!decode_words(decoder, board + word, cursor_u64(entries)))
-            return NULL;
-    return entries->overrun ? NULL : board;
+            return nullptr;
+    return entries->overrun ? nullptr : board;
 }

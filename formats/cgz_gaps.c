@@ -37,7 +37,7 @@ void cgz_add_stand_ins(chunk_vector *chunks, const struct cgz_landmarks *landmar
         uint64_t offset = landmarks->gaps.items[i];
         struct time_span span = times_of_gap(landmarks, offset, all);
         // A ring without a chunk since the last gap has its stand-in already.
-        CLEANUP(map_deinit) struct map last_times = {0};
+        CLEANUP(map_deinit) struct map last_times = {};
         for (; next < present && chunks->items[next].offset <= offset; next++)
             map_set(&last_times, chunks->items[next].ring,
                     max_u64(max_u64(1, span.from), chunks->items[next].last_time));

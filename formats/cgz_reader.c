@@ -50,7 +50,7 @@ static uint64_t find_header(const struct cgz_reader *reader, uint64_t offset) {
 static struct error *read_events(struct cgz_reader *reader, const struct trace_chunk *chunk) {
     struct span payload = trace_read_chunk(reader->trace, chunk, &reader->chunks);
     if (!payload.size)
-        return NULL;
+        return nullptr;
     event_table_deinit(&reader->trace->events);
     return event_table_decode(payload, &reader->trace->events, &reader->trace->swapped);
 }
@@ -66,7 +66,7 @@ static struct error *read_facts(struct cgz_reader *reader, const struct trace_ch
     }
     if (facts.overrun)
         trace_note_broken_record(trace);
-    return NULL;
+    return nullptr;
 }
 
 struct sideband_reading {
@@ -93,7 +93,7 @@ static struct error *read_sideband_chunk(void *argument, size_t index, unsigned 
     part->value = payload.size - records.left;
     if (part->value)
         memcpy(trace->sideband.bytes + part->key, payload.bytes, part->value);
-    return NULL;
+    return nullptr;
 }
 
 static void read_sideband(struct trace *trace, const chunk_vector *chunks,
@@ -122,15 +122,15 @@ static struct error *take_chunk(struct cgz_reader *reader, const struct cgz_head
     case CGZ_PLAINLY_SPLIT_RECORDS:
     case CGZ_SPLIT_RECORDS:
         vector_push(&reader->trace->chunks, *chunk);
-        return NULL;
+        return nullptr;
     case CGZ_SIDEBAND:
         vector_push(&reader->sideband, *chunk);
-        return NULL;
+        return nullptr;
     case CGZ_FACTS:
         return read_facts(reader, chunk);
     case CGZ_BLOB:
         vector_push(&reader->trace->blob_parts, *chunk);
-        return NULL;
+        return nullptr;
     case CGZ_FLUSH:
     case CGZ_END:
         // Empty, but reading it shows damage wherever in the file it lies.
@@ -139,11 +139,11 @@ static struct error *take_chunk(struct cgz_reader *reader, const struct cgz_head
             vector_push(&reader->landmarks.flushes,
                         (struct keyed){chunk->offset, header->last_time});
         reader->ended = header->kind == CGZ_END;
-        return NULL;
+        return nullptr;
     default:
         return header->flags & CGZ_REQUIRED
                    ? error_create("it needs a newer cganalyze (chunk kind %u)", header->kind)
-                   : NULL;
+                   : nullptr;
     }
 }
 
@@ -164,7 +164,7 @@ static struct error *check_header(const struct cgz_reader *reader,
     if (header->sequence < reader->next_sequence)
         return error_create("its chunks are out of order; traces cannot be joined into one file, "
                             "so name each one instead");
-    return NULL;
+    return nullptr;
 }
 
 static struct error *count_chunk(struct cgz_reader *reader, const struct cgz_header *header) {
@@ -212,7 +212,7 @@ static struct error *walk_chunks(struct cgz_reader *reader, struct progress *pro
         offset += header.packed_size;
         progress_advance(progress, CGZ_HEADER_SIZE + header.packed_size);
     }
-    return NULL;
+    return nullptr;
 }
 
 static void note_missing_end(struct cgz_reader *reader) {

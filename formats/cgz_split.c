@@ -180,10 +180,10 @@ static inline packed_u64 *widen_field(struct joiner *joiner, uint64_t start, siz
                                       size_t gain) {
     if (start < joiner->done || field < RECORD_HEADER_SIZE ||
         start + field + 8 > joiner->records.size || gain > joiner->spare)
-        return NULL;
+        return nullptr;
     size_t size = record_size_at(joiner->records.bytes + start) + gain;
     if (size > UINT16_MAX)
-        return NULL;
+        return nullptr;
     uint8_t *place =
         mempcpy(joiner->out, joiner->records.bytes + joiner->done, start + field - joiner->done);
     set_record_size(place - field, size);

@@ -53,9 +53,10 @@ void cgz_split_clear(struct cgz_split *split);
 // malformed. Those that have `joined` put the records there, in at most `limit` bytes.
 
 // Turns the first frame's contents into whole records whose chains and stack copies are empty.
-MUST_CHECK bool cgz_join_times(struct buffer *records);
-MUST_CHECK bool cgz_join_chains(struct span records, struct span chains, size_t limit,
-                                struct buffer *joined);
+[[nodiscard]] bool cgz_join_times(struct buffer *records);
+[[nodiscard]] bool cgz_join_chains(struct span records, struct span chains, size_t limit,
+                                   struct buffer *joined);
 // Without a decoder, `copies` is the second frame of a chunk of kind 8.
-MUST_CHECK bool cgz_join_copies(struct span records, struct span copies,
-                                struct copy_decoder *decoder, size_t limit, struct buffer *joined);
+[[nodiscard]] bool cgz_join_copies(struct span records, struct span copies,
+                                   struct copy_decoder *decoder, size_t limit,
+                                   struct buffer *joined);

@@ -28,7 +28,7 @@ void chunk_reader_deinit(struct chunk_reader *reader) {
     buffer_deinit(&reader->joined);
     buffer_deinit(&reader->board);
     ZSTD_freeDCtx(reader->context);
-    reader->context = NULL;
+    reader->context = nullptr;
 }
 
 // The functions below return what went wrong, or NULL.
@@ -55,7 +55,7 @@ static const char *unpack_frame(struct frames *frames, size_t size, struct buffe
     if (got != size)
         return ZSTD_isError(got) ? ZSTD_getErrorName(got) : "it is too short";
     out->size += size;
-    return NULL;
+    return nullptr;
 }
 
 static const char *unpack_part(struct frames *frames, struct buffer *out) {
@@ -72,14 +72,14 @@ static const char *restore_chains(struct chunk_reader *reader, const struct trac
                          &reader->joined))
         return "its call chains are malformed";
     buffer_swap(records, &reader->joined);
-    return NULL;
+    return nullptr;
 }
 
 static const char *restore_copies(struct chunk_reader *reader, const struct trace_chunk *chunk,
                                   struct frames *frames, struct buffer *records) {
     struct buffer *parts = &reader->parts;
     bool are_coded = chunk->kind == CGZ_SPLIT_RECORDS;
-    size_t ends[SPLIT_FRAMES - SPLIT_COPIES] = {0};
+    size_t ends[SPLIT_FRAMES - SPLIT_COPIES] = {};
     parts->size = 0;
     for (size_t i = 0; i < (are_coded ? ARRAY_SIZE(ends) : 1); i++) {
         const char *fault = unpack_part(frames, parts);
@@ -92,10 +92,10 @@ static const char *restore_copies(struct chunk_reader *reader, const struct trac
         copy_decoder_init(&decoder, (struct span){parts->bytes + ends[0], ends[1] - ends[0]},
                           (struct span){parts->bytes + ends[1], ends[2] - ends[1]}, &reader->board);
     if (!cgz_join_copies(buffer_span(records), (struct span){parts->bytes, ends[0]},
-                         are_coded ? &decoder : NULL, chunk->size, &reader->joined))
+                         are_coded ? &decoder : nullptr, chunk->size, &reader->joined))
         return "its stack copies are malformed";
     buffer_swap(records, &reader->joined);
-    return NULL;
+    return nullptr;
 }
 
 static const char *unpack_split(struct chunk_reader *reader, const struct trace_chunk *chunk,
@@ -112,7 +112,7 @@ static const char *unpack_split(struct chunk_reader *reader, const struct trace_
     if (fault || reader->detail != WHOLE_SAMPLES)
         return fault;
     bool has_its_size = !frames->room || out->size == chunk->size;
-    return has_its_size && !frames->left ? NULL : "its frames do not add up";
+    return has_its_size && !frames->left ? nullptr : "its frames do not add up";
 }
 
 const char *chunk_load(struct chunk_reader *reader, const struct trace_chunk *chunk,
@@ -123,7 +123,7 @@ const char *chunk_load(struct chunk_reader *reader, const struct trace_chunk *ch
         return strerror(errno);
     if (!chunk->packed_size) {
         out->size += size;
-        return NULL;
+        return nullptr;
     }
     if (!reader->context)
         reader->context = must_have(ZSTD_createDCtx());

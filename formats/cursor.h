@@ -2,6 +2,7 @@
 // overrun, so a parser reads all its fields and then checks once.
 #pragma once
 
+#include <stdckdint.h>
 #include <string.h>
 
 #include "src/base.h"
@@ -45,7 +46,7 @@ static inline struct span cursor_take(struct cursor *cursor, uint64_t size) {
 static inline struct span cursor_take_array(struct cursor *cursor, uint64_t count,
                                             size_t item_size) {
     uint64_t size;
-    return cursor_take(cursor, __builtin_mul_overflow(count, item_size, &size) ? UINT64_MAX : size);
+    return cursor_take(cursor, ckd_mul(&size, count, item_size) ? UINT64_MAX : size);
 }
 
 static inline uint8_t cursor_u8(struct cursor *cursor) {

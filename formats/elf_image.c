@@ -91,14 +91,14 @@ const struct elf_section *elf_image_section(const struct elf_image *image, const
     vector_for_each (section, &image->sections)
         if (section->contents.size && strcmp(section->name, name) == 0)
             return section;
-    return NULL;
+    return nullptr;
 }
 
 const struct elf_section *elf_image_section_of_type(const struct elf_image *image, uint32_t type) {
     vector_for_each (section, &image->sections)
         if (section->contents.size && section->header.sh_type == type)
             return section;
-    return NULL;
+    return nullptr;
 }
 
 const struct elf_section *elf_image_go_section(const struct elf_image *image) {
@@ -117,7 +117,7 @@ struct span elf_image_loaded_at(const struct elf_image *image, uint64_t vaddr) {
         if (segment->p_type == PT_LOAD && within < segment->p_filesz)
             return elf_image_part(image, segment->p_offset + within, segment->p_filesz - within);
     }
-    return (struct span){0};
+    return (struct span){};
 }
 
 struct eh_frame elf_image_eh_frame(const struct elf_image *image) {

@@ -23,7 +23,7 @@ struct elf_image {
 };
 
 // False if the bytes are not an ELF file.
-MUST_CHECK bool elf_image_init(struct elf_image *image, struct span bytes);
+[[nodiscard]] bool elf_image_init(struct elf_image *image, struct span bytes);
 void elf_image_deinit(struct elf_image *image);
 
 // These give the first such section that has contents, or NULL.

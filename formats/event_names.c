@@ -55,7 +55,7 @@ static void append_modifiers(struct buffer *name, const struct perf_event_attr *
 }
 
 char *event_usual_name(const struct perf_event_attr *attr) {
-    struct buffer name = {0};
+    struct buffer name = {};
     append_event(&name, attr->type, attr->config);
     size_t bare_size = name.size;
     buffer_append_char(&name, ':');
@@ -81,7 +81,7 @@ static const char *without_alias(const char *name) {
 
 static bool take_if_named(const char *name, uint32_t type, uint64_t config,
                           struct perf_event_attr *attr) {
-    CLEANUP(buffer_deinit) struct buffer usual = {0};
+    CLEANUP(buffer_deinit) struct buffer usual = {};
     append_event(&usual, type, config);
     if (strcasecmp(name, buffer_string(&usual)) != 0)
         return false;
@@ -108,7 +108,7 @@ bool event_from_name(const char *name, struct perf_event_attr *attr) {
     if (*name != 'r' || !length || length > 16 || digits[length])
         return false;
     attr->type = PERF_TYPE_RAW;
-    attr->config = strtoull(digits, NULL, 16);
+    attr->config = strtoull(digits, nullptr, 16);
     return true;
 }
 

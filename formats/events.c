@@ -78,7 +78,7 @@ struct error *event_table_index(struct event_table *events) {
         vector_for_each (id, &event->ids)
             map_set(&events->index_by_id, *id, event_index(events, event) + 1);
     }
-    return NULL;
+    return nullptr;
 }
 
 static void reverse_bytes(uint8_t *bytes, size_t size) {
@@ -103,7 +103,7 @@ void event_attr_read(struct span stored, bool swapped, struct perf_event_attr *a
         FLAGS = 0
     };
     static const uint8_t widths[] = {4, 4, 8, 8, 8, 8, FLAGS, 4, 4, 8, 8, 8, 8, 4, 4, 8, 4, 2};
-    *attr = (struct perf_event_attr){0};
+    *attr = (struct perf_event_attr){};
     if (stored.size)
         memcpy(attr, stored.bytes, min_u64(stored.size, sizeof *attr));
     if (!swapped)

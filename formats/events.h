@@ -43,12 +43,12 @@ void event_table_deinit(struct event_table *events);
 struct event *event_table_add(struct event_table *events, const struct perf_event_attr *attr,
                               const char *name, uint32_t flags);
 // Prepares for decoding records. Call it again after a change.
-MUST_CHECK struct error *event_table_index(struct event_table *events);
+[[nodiscard]] struct error *event_table_index(struct event_table *events);
 
 // NULL for an unknown id. Id 0, which made-up records carry, is the first event.
 static inline const struct event *event_by_id(const struct event_table *events, uint64_t id) {
     uint64_t found = id ? map_get(&events->index_by_id, id) : 1;
-    return found ? &events->list.items[found - 1] : NULL;
+    return found ? &events->list.items[found - 1] : nullptr;
 }
 
 static inline const struct event *event_by_id_or_first(const struct event_table *events,
@@ -83,5 +83,5 @@ void event_attr_read(struct span stored, bool swapped, struct perf_event_attr *a
 
 // The payload of a .cgz events chunk.
 void event_table_encode(const struct event_table *events, struct buffer *out);
-MUST_CHECK struct error *event_table_decode(struct span payload, struct event_table *events,
-                                            bool *swapped);
+[[nodiscard]] struct error *event_table_decode(struct span payload, struct event_table *events,
+                                               bool *swapped);

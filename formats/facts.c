@@ -53,7 +53,7 @@ bool fact_next(struct cursor *facts, struct fact *fact) {
         stored.numbers = cursor_u16(facts);
         stored.strings = cursor_u16(facts);
         bool known = kind && kind < FACT_KIND_COUNT;
-        *fact = (struct fact){.kind = known ? kind : 0, .time = cursor_u64(facts)};
+        *fact = (struct fact){.kind = known ? kind : FACT_UNKNOWN, .time = cursor_u64(facts)};
         decode_fields(facts, stored, shapes[fact->kind], (char *)fact + FIELDS_OFFSET);
         if (known && !facts->overrun)
             return true;

@@ -7,6 +7,7 @@
 #include "src/buffer.h"
 
 enum fact_kind {
+    FACT_UNKNOWN = 0,
     FACT_PROPERTY = 1,
     FACT_WALL_CLOCK = 2,
     FACT_START = 3, // All events are on from this time.

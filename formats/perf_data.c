@@ -82,7 +82,7 @@ static struct error *read_header(struct perf_data *file, struct header *header) 
     uint64_t size = cursor_u64(&fields);
     if (size == PIPE_HEADER_SIZE && !fields.overrun) {
         header->records = (struct file_part){whole.fd, size, whole.size - size};
-        return NULL;
+        return nullptr;
     }
     header->attr_entry_size = cursor_u64(&fields);
     header->attrs = take_part(&fields, whole.fd);
@@ -95,11 +95,11 @@ static struct error *read_header(struct perf_data *file, struct header *header) 
         header->attrs.size % header->attr_entry_size || header->records.offset < size ||
         header->records.offset > whole.size)
         return error_create("its header is damaged or cut off");
-    return NULL;
+    return nullptr;
 }
 
 static struct error *read_attrs(struct perf_data *file, const struct header *header) {
-    CLEANUP(buffer_deinit) struct buffer attr = {0};
+    CLEANUP(buffer_deinit) struct buffer attr = {};
     struct file_part place = {header->file.fd, header->attrs.offset, header->attr_entry_size};
     for (uint64_t done = 0; done < header->attrs.size; done += place.size) {
         struct cursor entry = perf_data_load(file, place);
@@ -111,7 +111,7 @@ static struct error *read_attrs(struct perf_data *file, const struct header *hea
         RETURN_IF_ERROR(perf_data_add_event(file, buffer_span(&attr), ids));
         place.offset += place.size;
     }
-    return NULL;
+    return nullptr;
 }
 
 // A killed recorder leaves the size at 0. Either way the features, which come last, are missing.
@@ -130,7 +130,7 @@ static void fit_records_to_file(struct perf_data *file, struct header *header) {
 static struct error *read_section(struct perf_data *file, uint64_t feature, struct file_part part) {
     bool has_symbols = feature == FEATURE_SYMBOLS || feature == FEATURE_PROTOBUF_SYMBOLS;
     if (!part.size || !(has_symbols || perf_data_wants_feature(feature)))
-        return NULL;
+        return nullptr;
     struct cursor section = perf_data_load(file, part);
     if (has_symbols)
         RETURN_IF_ERROR(
@@ -139,7 +139,7 @@ static struct error *read_section(struct perf_data *file, uint64_t feature, stru
         perf_data_read_feature(file, feature, &section);
     if (section.overrun)
         perf_data_note_damage(file);
-    return NULL;
+    return nullptr;
 }
 
 static struct error *read_features(struct perf_data *file, const struct header *header) {
@@ -157,7 +157,7 @@ static struct error *read_features(struct perf_data *file, const struct header *
         else
             RETURN_IF_ERROR(read_section(file, feature, section));
     }
-    return NULL;
+    return nullptr;
 }
 
 // Only early releases name tracepoints here.
@@ -189,7 +189,7 @@ static uint64_t settled_time(const struct perf_data *file) {
         count++;
     if (!count)
         return 0;
-    CLEANUP(chunk_reader_deinit) struct chunk_reader reader = {0};
+    CLEANUP(chunk_reader_deinit) struct chunk_reader reader = {};
     struct cursor records = cursor_over(trace_read_records(trace, count - 1, &reader));
     records.left = min_u64(records.left, end - trace->chunks.items[count - 1].offset);
     uint64_t latest = 0;
@@ -219,7 +219,7 @@ static struct error *read_sections(struct perf_data *file, struct file_part whol
         swap_records(&trace->events, trace->sideband.bytes, trace->sideband.size);
     if (file->is_cut)
         trace->complete_until = settled_time(file);
-    return NULL;
+    return nullptr;
 }
 
 static void perf_data_deinit(struct perf_data *file) {
@@ -242,5 +242,5 @@ struct error *perf_data_read_pipe(struct trace *trace, struct pipe_input input,
     RETURN_IF_ERROR(sieve_init(&sieve, &file, AT_FILE_HEADER));
     RETURN_IF_ERROR(read_pipe(input, sieve_take, &sieve, &trace->file_size));
     RETURN_IF_ERROR(sieve_finish(&sieve));
-    return read_sections(&file, (struct file_part){sieve.spool.fd, 0, sieve.spool.size}, NULL);
+    return read_sections(&file, (struct file_part){sieve.spool.fd, 0, sieve.spool.size}, nullptr);
 }

@@ -101,13 +101,13 @@ void perf_data_set_property(struct perf_data *file, const char *key, const char 
 
 // Adds a run of records to the trace's chunks and sideband, and to the file's tool records.
 // `unpacked` says that they came out of compressed records.
-MUST_CHECK struct error *perf_data_index(struct perf_data *file, struct file_part records,
-                                         bool unpacked);
+[[nodiscard]] struct error *perf_data_index(struct perf_data *file, struct file_part records,
+                                            bool unpacked);
 
 // Unpacks the compressed records, and indexes what they held.
-MUST_CHECK struct error *perf_data_unpack(struct perf_data *file);
+[[nodiscard]] struct error *perf_data_unpack(struct perf_data *file);
 // Indexes the files that `perf record --threads` wrote beside the one with the header.
-MUST_CHECK struct error *perf_data_index_folder(struct perf_data *file, const char *folder);
+[[nodiscard]] struct error *perf_data_index_folder(struct perf_data *file, const char *folder);
 
 // These read one description each, and leave the cursor overrun if it is damaged.
 void perf_data_read_feature(struct perf_data *file, uint64_t feature, struct cursor *section);
@@ -117,21 +117,23 @@ void simpleperf_read_meta_info(struct perf_data *file, struct cursor *section);
 // Whether perf_data_read_feature has any use for it.
 bool perf_data_wants_feature(uint64_t feature);
 
-MUST_CHECK struct error *perf_data_add_event(struct perf_data *file, struct span attr,
-                                             struct cursor ids);
-MUST_CHECK struct error *perf_data_add_id(struct perf_data *file, struct event *event, uint64_t id);
+[[nodiscard]] struct error *perf_data_add_event(struct perf_data *file, struct span attr,
+                                                struct cursor ids);
+[[nodiscard]] struct error *perf_data_add_id(struct perf_data *file, struct event *event,
+                                             uint64_t id);
 void perf_data_name_event(struct event *event, struct span name);
 // Names the events of this type and config that have no name yet.
 void perf_data_name_events(struct perf_data *file, uint32_t type, uint64_t config,
                            struct span name);
-MUST_CHECK struct error *perf_data_read_attr_record(struct perf_data *file, struct cursor record);
+[[nodiscard]] struct error *perf_data_read_attr_record(struct perf_data *file,
+                                                       struct cursor record);
 // Whether samples may be cut to their heads. If so, it prepares the events that are known by now.
 bool perf_data_prepare_heads(struct perf_data *file);
 // Takes the events from the attr records, and then reads the other tool records.
-MUST_CHECK struct error *perf_data_read_attr_records(struct perf_data *file);
+[[nodiscard]] struct error *perf_data_read_attr_records(struct perf_data *file);
 void perf_data_read_tool_records(struct perf_data *file);
-MUST_CHECK struct error *simpleperf_read_records(struct perf_data *file);
-MUST_CHECK struct error *simpleperf_read_symbols(struct perf_data *file, struct cursor *section,
-                                                 bool is_protobuf);
+[[nodiscard]] struct error *simpleperf_read_records(struct perf_data *file);
+[[nodiscard]] struct error *simpleperf_read_symbols(struct perf_data *file, struct cursor *section,
+                                                    bool is_protobuf);
 // Works out what the file leaves unsaid about its events.
-MUST_CHECK struct error *perf_data_finish_events(struct perf_data *file);
+[[nodiscard]] struct error *perf_data_finish_events(struct perf_data *file);

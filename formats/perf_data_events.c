@@ -8,7 +8,7 @@ struct error *perf_data_add_id(struct perf_data *file, struct event *event, uint
     if (++file->id_count > MAX_EVENT_IDS)
         return error_create("its events have more than the limit of %d ids", MAX_EVENT_IDS);
     vector_push(&event->ids, id);
-    return NULL;
+    return nullptr;
 }
 
 struct error *perf_data_add_event(struct perf_data *file, struct span attr, struct cursor ids) {
@@ -22,7 +22,7 @@ struct error *perf_data_add_event(struct perf_data *file, struct span attr, stru
     struct event *event = event_table_add(events, &decoded, "", 0);
     while (ids.left)
         RETURN_IF_ERROR(perf_data_add_id(file, event, cursor_u64(&ids)));
-    return NULL;
+    return nullptr;
 }
 
 bool perf_data_prepare_heads(struct perf_data *file) {

@@ -64,7 +64,7 @@ static bool is_option(const char *word, char letter, const char *long_name) {
 }
 
 static void read_command(struct perf_data *file, struct cursor *section) {
-    CLEANUP(buffer_deinit) struct buffer line = {0};
+    CLEANUP(buffer_deinit) struct buffer line = {};
     bool in_options = true;
     for (uint32_t words = cursor_u32(section); words && !section->overrun; words--) {
         struct span text = take_text(section);

@@ -25,14 +25,15 @@ static struct error *index_part(struct perf_data *file, const char *folder, cons
 }
 
 struct error *perf_data_index_folder(struct perf_data *file, const char *folder) {
-    struct dirent **entries = NULL;
+    struct dirent **entries = nullptr;
     int count = scandir(folder, &entries, is_numbered, versionsort);
     if (count < 0)
         return error_from_errno("cannot list the files in %s", folder);
-    if (count ? strtol(entries[count - 1]->d_name + 5, NULL, 10) != count - 1 : file->is_directory)
+    if (count ? strtol(entries[count - 1]->d_name + 5, nullptr, 10) != count - 1
+              : file->is_directory)
         notes_add(file->trace->damage, "%s: some of its files data.0, data.1, ... are missing",
                   file->trace->path);
-    struct error *error = NULL;
+    struct error *error = nullptr;
     for (int i = 0; i < count; i++) {
         if (!error)
             error = index_part(file, folder, entries[i]->d_name);

@@ -75,7 +75,7 @@ static struct span view(const struct indexer *indexer, struct window *window, ui
                         size_t size) {
     if (offset < window->from || min_u64(offset + size, indexer->to) > window->to) {
         if (!window->bytes)
-            window->bytes = reallocate(NULL, WINDOW_SIZE, 1);
+            window->bytes = reallocate(nullptr, WINDOW_SIZE, 1);
         window->from = offset;
         bool peeks = window->peeks && size <= PEEK_SIZE;
         window->to = min_u64(offset + (peeks ? PEEK_SIZE : WINDOW_SIZE), indexer->to);
@@ -211,7 +211,7 @@ static void hop(const struct indexer *indexer, struct window *window, struct seg
                 uint64_t first, uint64_t limit) {
     segment->first = segment->next = first;
     segment->damage_offset = UINT64_MAX;
-    segment->rounds = (struct rounds){0};
+    segment->rounds = (struct rounds){};
     segment->cut = segment->chunk_open = false;
     segment->chunks.count = segment->sideband.size = segment->tool_records.count = 0;
     segment->heads.size = 0;
@@ -253,7 +253,7 @@ static struct error *hop_from_guess(void *argument, size_t job, unsigned worker)
     hop(indexer, window, &segment, first, limit);
     indexer->segments[job % indexer->slots] = segment;
     errno = window->error_number;
-    return errno ? error_from_errno("cannot read it") : NULL;
+    return errno ? error_from_errno("cannot read it") : nullptr;
 }
 
 static void keep_tool_record(const struct indexer *indexer, const struct tool_record *record) {
@@ -379,6 +379,6 @@ static bool index_heads(struct perf_data *file, struct file_part records, bool u
 
 struct error *perf_data_index(struct perf_data *file, struct file_part records, bool unpacked) {
     if (gains_by_heads(file, records) && index_heads(file, records, unpacked))
-        return NULL;
-    return index_once(file, records, unpacked, NULL);
+        return nullptr;
+    return index_once(file, records, unpacked, nullptr);
 }

@@ -41,7 +41,7 @@ static struct error *sift_record(struct sieve *sieve, struct cursor *input,
     } else {
         take_sample_heads(&sieve->file->trace->events, input, &sieve->kept);
     }
-    return NULL;
+    return nullptr;
 }
 
 // Stops before a record that is not all there.
@@ -51,7 +51,7 @@ static struct error *sift(struct sieve *sieve, struct cursor *input) {
         buffer_append(&sieve->kept, passed.bytes, passed.size);
         sieve->passing -= sieve->passing == ALL ? 0 : passed.size;
         if (input->left < LONGEST_HEADER)
-            return NULL;
+            return nullptr;
         struct record_extent extent =
             measure_record((struct span){input->next, input->left}, false);
         if (sieve->place == AT_FILE_HEADER)
@@ -59,7 +59,7 @@ static struct error *sift(struct sieve *sieve, struct cursor *input) {
         else if (!extent.size)
             sieve->passing = ALL;
         else if (extent.size > input->left && extent.size < MAX_RECORD_SIZE)
-            return NULL;
+            return nullptr;
         else
             RETURN_IF_ERROR(sift_record(sieve, input, extent));
     }
@@ -76,7 +76,7 @@ static struct error *sift_across(struct sieve *sieve, struct cursor *input) {
     cursor_take(input, borrowed - (is_complete ? joined.left : 0));
     partial->size = is_complete ? 0 : joined.left;
     memmove(partial->bytes, joined.next, partial->size);
-    return NULL;
+    return nullptr;
 }
 
 struct error *sieve_take(void *argument, struct span bytes) {

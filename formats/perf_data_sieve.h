@@ -20,9 +20,9 @@ struct sieve {
     struct buffer kept;
 };
 
-MUST_CHECK struct error *sieve_init(struct sieve *sieve, struct perf_data *file,
-                                    enum sieve_place place);
+[[nodiscard]] struct error *sieve_init(struct sieve *sieve, struct perf_data *file,
+                                       enum sieve_place place);
 void sieve_deinit(struct sieve *sieve);
-MUST_CHECK struct error *sieve_take(void *sieve, struct span bytes);
+[[nodiscard]] struct error *sieve_take(void *argument, struct span bytes);
 // After this the spool can be read.
-MUST_CHECK struct error *sieve_finish(struct sieve *sieve);
+[[nodiscard]] struct error *sieve_finish(struct sieve *sieve);

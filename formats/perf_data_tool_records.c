@@ -30,7 +30,7 @@ struct error *perf_data_read_attr_records(struct perf_data *file) {
 static struct event *event_with_id(const struct perf_data *file, uint64_t id) {
     const struct event_table *events = &file->trace->events;
     uint64_t found = map_get(&events->index_by_id, id);
-    return found ? &events->list.items[found - 1] : NULL;
+    return found ? &events->list.items[found - 1] : nullptr;
 }
 
 static void read_event_type(struct perf_data *file, struct cursor *record) {
@@ -98,7 +98,7 @@ static void read_cpu_map(struct perf_data *file, struct cursor *record) {
         MASK,
         RANGE
     };
-    struct cpu_list list = {0};
+    struct cpu_list list = {};
     skip_header(record);
     uint16_t form = cursor_u16(record);
     if (form == LIST) {

@@ -12,7 +12,7 @@ static void add_tracepoint(struct perf_data *file, const char *system, struct sp
     const char *id_line = strstr(format, "\nID: ");
     if (strncmp(format, "name: ", 6) != 0 || !id_line)
         return;
-    uint64_t id = strtoull(id_line + 5, NULL, 10);
+    uint64_t id = strtoull(id_line + 5, nullptr, 10);
     vector_push(&file->trace->facts,
                 (struct fact){FACT_TRACEPOINT, .tracepoint = {id, system, format}});
     AUTO_FREE char *name =

@@ -66,8 +66,7 @@ static void unpack_block(const struct trace *trace, struct stream *stream, ZSTD_
     stream->finished = true;
 }
 
-static struct error *run_job(void *argument, size_t job, unsigned worker) {
-    (void)worker;
+static struct error *run_job(void *argument, size_t job, unsigned) {
     const struct unpacker *unpacker = argument;
     struct stream *stream = &unpacker->active[job / JOBS_PER_STREAM];
     if (job % JOBS_PER_STREAM)
@@ -77,7 +76,7 @@ static struct error *run_job(void *argument, size_t job, unsigned worker) {
         unpack_block(unpacker->trace, stream, &block);
         stream->filling.size = block.pos;
     }
-    return NULL;
+    return nullptr;
 }
 
 static struct error *run_rounds(struct unpacker *unpacker, size_t count,
@@ -97,12 +96,12 @@ static struct error *run_rounds(struct unpacker *unpacker, size_t count,
         }
         RETURN_IF_ERROR(check_unpacked_size(unpacker->trace, unpacker->total));
     } while (unpacker->total > before);
-    return NULL;
+    return nullptr;
 }
 
 static void stream_deinit(struct stream *stream) {
     ZSTD_freeDCtx(stream->context);
-    stream->context = NULL;
+    stream->context = nullptr;
     buffer_deinit(&stream->piece);
     buffer_deinit(&stream->filling);
     buffer_deinit(&stream->filled);
@@ -122,7 +121,7 @@ static struct error *unpack_streams(struct perf_data *file, struct unpacker *unp
             stream_deinit(&unpacker->active[i]);
         }
     }
-    return NULL;
+    return nullptr;
 }
 
 static struct error *find_streams(struct perf_data *file, struct unpacker *unpacker) {
@@ -135,13 +134,13 @@ static struct error *find_streams(struct perf_data *file, struct unpacker *unpac
         }
         vector_last(&unpacker->streams)->end = record + 1;
     }
-    return NULL;
+    return nullptr;
 }
 
 struct error *perf_data_unpack(struct perf_data *file) {
     size_t pieces = file->compressed.count;
     if (!pieces)
-        return NULL;
+        return nullptr;
     struct unpacker unpacker = {.trace = file->trace};
     struct error *error = find_streams(file, &unpacker);
     if (!error)

@@ -48,10 +48,10 @@ static inline struct span record_bytes(const struct record *record) {
 }
 
 // For a record that is not a sample: decodes its trailer, and sets `fields` over what precedes it.
-MUST_CHECK static inline bool record_split_trailer(const struct event_table *events,
-                                                   const struct record *record,
-                                                   struct record_origin *origin,
-                                                   struct cursor *fields) {
+[[nodiscard]] static inline bool record_split_trailer(const struct event_table *events,
+                                                      const struct record *record,
+                                                      struct record_origin *origin,
+                                                      struct cursor *fields) {
     struct span body = record->body;
     *origin = (struct record_origin){events->list.items, 0, NO_ID, NO_ID, NO_ID};
     *fields = cursor_over(body);

@@ -16,34 +16,35 @@ static void *read_text(void *argument) {
     while (!kallsyms->abandoned) {
         ssize_t got = TEMP_FAILURE_RETRY(read(fd, buffer_room(text, READ_STEP), READ_STEP));
         if (!got)
-            return NULL;
+            return nullptr;
         if (got < 0)
             break;
         text->size += (size_t)got;
     }
     buffer_deinit(text);
-    return NULL;
+    return nullptr;
 }
 
 void running_kallsyms_deinit(struct running_kallsyms *kallsyms) {
     running_kallsyms_abandon(kallsyms);
     if (kallsyms->reads_ahead)
-        pthread_join(kallsyms->reader, NULL);
+        pthread_join(kallsyms->reader, nullptr);
     buffer_deinit(&kallsyms->text);
 }
 
 void running_kallsyms_read_ahead(struct running_kallsyms *kallsyms) {
     if (!kallsyms->reads_ahead)
-        kallsyms->reads_ahead = pthread_create(&kallsyms->reader, NULL, read_text, kallsyms) == 0;
+        kallsyms->reads_ahead =
+            pthread_create(&kallsyms->reader, nullptr, read_text, kallsyms) == 0;
 }
 
 struct buffer running_kallsyms_take(struct running_kallsyms *kallsyms) {
     if (kallsyms->reads_ahead)
-        pthread_join(kallsyms->reader, NULL);
+        pthread_join(kallsyms->reader, nullptr);
     else
         read_text(kallsyms);
     struct buffer text = kallsyms->text;
-    kallsyms->text = (struct buffer){0};
+    kallsyms->text = (struct buffer){};
     kallsyms->reads_ahead = false;
     return text;
 }

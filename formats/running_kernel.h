@@ -6,6 +6,6 @@
 #define KALLSYMS_PATH "/proc/kallsyms"
 
 // Has size 0 if it cannot be read.
-struct build_id running_kernel_build_id(void);
+struct build_id running_kernel_build_id();
 // The vdso of this process; empty if it has none.
-struct span running_vdso(void);
+struct span running_vdso();

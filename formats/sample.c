@@ -34,7 +34,7 @@ static struct words take_registers(struct cursor *cursor, uint64_t mask, uint64_
 static struct span take_stack(struct cursor *cursor) {
     struct span copy = cursor_take(cursor, cursor_u64(cursor));
     if (!copy.size)
-        return (struct span){0};
+        return (struct span){};
     copy.size = min_u64(copy.size, cursor_u64(cursor));
     return copy;
 }
@@ -55,8 +55,8 @@ bool sample_decode_tail(struct sample *sample) {
     const struct perf_event_attr *attr = &sample->origin.event->attr;
     uint64_t has = attr->sample_type;
     struct cursor rest = cursor_over(sample->rest);
-    struct span no_bytes = {0};
-    struct words no_words = {0};
+    struct span no_bytes = {};
+    struct words no_words = {};
     sample->register_abi = PERF_SAMPLE_REGS_ABI_NONE;
     sample->counters = has & PERF_SAMPLE_READ ? take_counters(&rest, attr->read_format) : no_bytes;
     sample->chain = has & PERF_SAMPLE_CALLCHAIN ? take_words(&rest, cursor_u64(&rest)) : no_words;

@@ -30,9 +30,9 @@ struct sample {
 };
 
 // False if the record is broken or its event unknown.
-MUST_CHECK static inline bool sample_decode_head(const struct event_table *events,
-                                                 const struct record *record,
-                                                 struct sample *sample) {
+[[nodiscard]] static inline bool sample_decode_head(const struct event_table *events,
+                                                    const struct record *record,
+                                                    struct sample *sample) {
     const packed_u64 *word = (const packed_u64 *)record->body.bytes;
     const struct event *event = events->list.items;
     if (events->sample_id_word >= 0) {
@@ -74,7 +74,7 @@ void take_sample_heads(const struct event_table *events, struct cursor *records,
                        struct buffer *out);
 
 // Follows sample_decode_head. False if the record is broken.
-MUST_CHECK bool sample_decode_tail(struct sample *sample);
+[[nodiscard]] bool sample_decode_tail(struct sample *sample);
 
 struct counter_value {
     uint64_t id; // 0 if the format has none.

@@ -64,8 +64,8 @@ static inline bool record_is_sideband(uint32_t type) {
 }
 
 // False if the record is broken, or is not sideband.
-MUST_CHECK bool sideband_decode(const struct event_table *events, const struct record *record,
-                                struct sideband *sideband);
+[[nodiscard]] bool sideband_decode(const struct event_table *events, const struct record *record,
+                                   struct sideband *sideband);
 // Appends an MMAP2 or another sideband record as the kernel would write it for `writer`.
 void sideband_encode(const struct event *writer, const struct sideband *sideband,
                      struct buffer *out);

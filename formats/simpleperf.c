@@ -36,7 +36,7 @@ static struct error *read_event_ids(struct perf_data *file, struct cursor *recor
         if (!record->overrun)
             RETURN_IF_ERROR(perf_data_add_id(file, &events->list.items[index], id));
     }
-    return NULL;
+    return nullptr;
 }
 
 // The text stays in the file, as a blob with a part in each record.
@@ -59,7 +59,7 @@ static void add_kallsyms(struct perf_data *file, const struct tool_record *parts
 // of that header, or 0 for a record that is whole.
 static struct error *read_record(struct perf_data *file, const struct tool_record *parts,
                                  size_t count, size_t skip) {
-    CLEANUP(buffer_deinit) struct buffer joined = {0};
+    CLEANUP(buffer_deinit) struct buffer joined = {};
     for (size_t i = 0; i < count; i++) {
         struct cursor part = perf_data_load(file, parts[i].bytes);
         cursor_take(&part, skip);
@@ -79,7 +79,7 @@ static struct error *read_record(struct perf_data *file, const struct tool_recor
     }
     if (record.overrun)
         perf_data_note_damage(file);
-    return NULL;
+    return nullptr;
 }
 
 struct error *simpleperf_read_records(struct perf_data *file) {
@@ -92,5 +92,5 @@ struct error *simpleperf_read_records(struct perf_data *file) {
             RETURN_IF_ERROR(read_record(file, record, 1, 0));
         parts = record->type == SIMPLEPERF_PART ? parts + 1 : 0;
     }
-    return NULL;
+    return nullptr;
 }

@@ -98,7 +98,7 @@ static void decode_protobuf(struct cursor *entry, struct stored_file *stored) {
         ELF_DETAILS = 6
     };
     for (struct field field; next_field(entry, &field);) {
-        struct field inner[4] = {0};
+        struct field inner[4] = {};
         if (field.tag == PATH) {
             stored->path = field.bytes;
         } else if (field.tag == KIND) {
@@ -121,7 +121,7 @@ static void build_elf(const struct stored_file *stored, struct buffer *out) {
         Elf64_Ehdr file;
         Elf64_Phdr code;
         Elf64_Shdr sections[4];
-    } headers = {0};
+    } headers = {};
     uint64_t vaddr = stored->kind == KIND_ELF ? stored->code_vaddr : 0;
     uint64_t size = stored->end_vaddr - vaddr;
     headers.file = (Elf64_Ehdr){{ELFMAG0, ELFMAG1, ELFMAG2, ELFMAG3, ELFCLASS64,
@@ -170,8 +170,8 @@ static struct error *store_file(struct trace *trace, const struct map *facts_by_
                                 const struct stored_file *stored, struct spool *spool) {
     if (!stored->path.size || !stored->symbols.size ||
         !(stored->has_offset || stored->kind == KIND_DEX))
-        return NULL;
-    CLEANUP(buffer_deinit) struct buffer elf = {0};
+        return nullptr;
+    CLEANUP(buffer_deinit) struct buffer elf = {};
     build_elf(stored, &elf);
     uint32_t blob = (uint32_t)trace->blob_parts.count + 1;
     vector_push(&trace->blob_parts,
@@ -186,16 +186,16 @@ struct error *simpleperf_read_symbols(struct perf_data *file, struct cursor *sec
     struct trace *trace = file->trace;
     CLEANUP(spool_deinit) struct spool spool;
     RETURN_IF_ERROR(spool_init(&spool, trace));
-    CLEANUP(map_deinit) struct map facts_by_path = {0};
+    CLEANUP(map_deinit) struct map facts_by_path = {};
     vector_for_each (fact, &trace->facts)
         if (fact->kind == FACT_FILE)
             map_set(&facts_by_path, hash_bytes(fact->file.path, strlen(fact->file.path)),
                     (uint64_t)(fact - trace->facts.items) + 1);
-    struct error *error = NULL;
+    struct error *error = nullptr;
     while (section->left && !section->overrun && !error) {
         struct cursor entry = cursor_over(cursor_take(section, cursor_u32(section)));
         entry.swapped = section->swapped;
-        struct stored_file stored = {0};
+        struct stored_file stored = {};
         (is_protobuf ? decode_protobuf : decode_plain)(&entry, &stored);
         section->overrun |= entry.overrun;
         if (!section->overrun)

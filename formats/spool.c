@@ -11,12 +11,12 @@
 // come from memory that a virtual machine has handed back to its host, and are far slower to get.
 #define WRITE_SIZE (64 * KIB)
 
-static const char *folder(void) {
+static const char *folder() {
     const char *name = getenv("TMPDIR");
     return name && *name ? name : "/tmp";
 }
 
-static struct error *spool_error(void) {
+static struct error *spool_error() {
     return error_from_errno("cannot keep a temporary copy in %s (TMPDIR picks the folder)",
                             folder());
 }
@@ -28,7 +28,7 @@ struct error *spool_init(struct spool *spool, struct trace *trace) {
         return spool_error();
     unlink(path);
     vector_push(&trace->descriptors, spool->fd);
-    return NULL;
+    return nullptr;
 }
 
 void spool_deinit(struct spool *spool) {
@@ -47,7 +47,7 @@ static struct error *write_at(int fd, struct span bytes, uint64_t offset) {
             return spool_error();
         done += (size_t)written;
     }
-    return NULL;
+    return nullptr;
 }
 
 struct error *spool_flush(struct spool *spool) {
@@ -76,13 +76,13 @@ struct error *spool_append(struct spool *spool, struct span bytes) {
         if (spool->size % STEP == 0)
             RETURN_IF_ERROR(spool_flush(spool));
     }
-    return NULL;
+    return nullptr;
 }
 
 struct error *read_pipe(struct pipe_input input, pipe_taker *take, void *argument, uint64_t *size) {
     // A larger pipe lets its writer work while we do. Nothing is lost if this is refused.
     fcntl(input.fd, F_SETPIPE_SZ, (int)MIB);
-    AUTO_FREE uint8_t *bytes = reallocate(NULL, STEP, 1);
+    AUTO_FREE uint8_t *bytes = reallocate(nullptr, STEP, 1);
     *size = 0;
     for (struct span next = input.start; next.size;) {
         RETURN_IF_ERROR(take(argument, next));
@@ -92,5 +92,5 @@ struct error *read_pipe(struct pipe_input input, pipe_taker *take, void *argumen
             return error_from_errno("cannot read it");
         next = (struct span){bytes, (size_t)got};
     }
-    return NULL;
+    return nullptr;
 }

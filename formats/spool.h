@@ -10,11 +10,11 @@ struct spool {
 };
 
 // The trace owns the file, which stays when the spool goes.
-MUST_CHECK struct error *spool_init(struct spool *spool, struct trace *trace);
+[[nodiscard]] struct error *spool_init(struct spool *spool, struct trace *trace);
 void spool_deinit(struct spool *spool);
-MUST_CHECK struct error *spool_append(struct spool *spool, struct span bytes);
+[[nodiscard]] struct error *spool_append(struct spool *spool, struct span bytes);
 // After this all that was appended can be read.
-MUST_CHECK struct error *spool_flush(struct spool *spool);
+[[nodiscard]] struct error *spool_flush(struct spool *spool);
 // Gives its disk space back. Nothing more may be appended.
 void spool_discard(const struct spool *spool);
 
@@ -27,5 +27,5 @@ struct pipe_input {
 typedef struct error *pipe_taker(void *argument, struct span bytes);
 
 // Hands all of it to `take`, and sets `size`.
-MUST_CHECK struct error *read_pipe(struct pipe_input input, pipe_taker *take, void *argument,
-                                   uint64_t *size);
+[[nodiscard]] struct error *read_pipe(struct pipe_input input, pipe_taker *take, void *argument,
+                                      uint64_t *size);

@@ -39,7 +39,7 @@ const struct fact *trace_fact(const struct trace *trace, enum fact_kind kind) {
     for (size_t i = trace->facts.count; i--;)
         if (trace->facts.items[i].kind == kind)
             return &trace->facts.items[i];
-    return NULL;
+    return nullptr;
 }
 
 static bool append_chunk(const struct trace *trace, const struct trace_chunk *chunk,
@@ -91,7 +91,7 @@ static bool may_read_blob(const struct trace *trace, size_t size) {
 }
 
 bool trace_read_blob(const struct trace *trace, uint64_t blob, struct buffer *contents) {
-    CLEANUP(chunk_reader_deinit) struct chunk_reader reader = {0};
+    CLEANUP(chunk_reader_deinit) struct chunk_reader reader = {};
     const chunk_vector *parts = &trace->blob_parts;
     size_t first = first_part_of(parts, blob), end = first, size = 0;
     for (; end < parts->count && parts->items[end].ring == blob; end++)
@@ -106,7 +106,7 @@ bool trace_read_blob(const struct trace *trace, uint64_t blob, struct buffer *co
 }
 
 void trace_check_blobs(const struct trace *trace) {
-    CLEANUP(chunk_reader_deinit) struct chunk_reader reader = {0};
+    CLEANUP(chunk_reader_deinit) struct chunk_reader reader = {};
     vector_for_each (part, &trace->blob_parts)
         trace_read_chunk(trace, part, &reader);
 }
@@ -138,7 +138,7 @@ static struct error *find_chunk_times(void *argument, size_t index, unsigned wor
     search->trace->chunks.items[index].first_time = min_u64(first, last);
     search->trace->chunks.items[index].last_time = last;
     search->trace->chunks.items[index].lossless = lossless;
-    return NULL;
+    return nullptr;
 }
 
 void trace_find_times(struct trace *trace, const struct workers *workers) {

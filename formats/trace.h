@@ -38,8 +38,8 @@ struct trace {
 };
 
 // `path` is a file, a directory, or "-" for standard input.
-MUST_CHECK struct error *trace_open(const char *path, enum sample_detail detail,
-                                    const struct workers *workers, struct trace **trace);
+[[nodiscard]] struct error *trace_open(const char *path, enum sample_detail detail,
+                                       const struct workers *workers, struct trace **trace);
 void trace_destroy(struct trace *trace);
 
 // "" if the trace does not have it.
@@ -57,7 +57,8 @@ struct span trace_read_chunk(const struct trace *trace, const struct trace_chunk
 struct span trace_read_records(const struct trace *trace, size_t index,
                                struct chunk_reader *reader);
 // Appends a blob that a file fact names. False if it is absent or damaged.
-MUST_CHECK bool trace_read_blob(const struct trace *trace, uint64_t blob, struct buffer *contents);
+[[nodiscard]] bool trace_read_blob(const struct trace *trace, uint64_t blob,
+                                   struct buffer *contents);
 // Reads them all, so that any damage is noted.
 void trace_check_blobs(const struct trace *trace);
 // For whoever decodes a chunk and meets a record that makes no sense.

@@ -16,7 +16,7 @@
 
 struct error *check_unpacked_size(const struct trace *trace, uint64_t size) {
     if (size <= UNPACKED_BASE + UNPACKED_RATIO * trace->file_size)
-        return NULL;
+        return nullptr;
     return error_create("it unpacks to more than the limit of %zu MiB plus %d times its size",
                         UNPACKED_BASE / MIB, UNPACKED_RATIO);
 }
@@ -30,7 +30,7 @@ struct error *check_held_size(const struct trace *trace, uint64_t more) {
                     (trace->chunks.count + trace->blob_parts.count) * sizeof(struct trace_chunk);
     uint64_t limit = min_u64(trace_memory_allowance(trace), HELD_MAX);
     if (held <= limit)
-        return NULL;
+        return nullptr;
     return error_create(
         "what it says of tasks, cgroups, mappings and symbols is above the limit, which is "
         "%" PRIu64 " MiB for a file of its size",

@@ -19,7 +19,7 @@ static struct error *adopt(struct trace *trace, int fd, struct input *input) {
         return error_from_errno("cannot open it");
     vector_push(&trace->descriptors, fd);
     input->fd = fd;
-    return fstat(fd, &input->status) ? error_from_errno("cannot read it") : NULL;
+    return fstat(fd, &input->status) ? error_from_errno("cannot read it") : nullptr;
 }
 
 static struct error *open_input(struct trace *trace, const char *path, struct input *input) {
@@ -29,7 +29,7 @@ static struct error *open_input(struct trace *trace, const char *path, struct in
     if (isatty(fd))
         return error_create("it is a terminal, not a trace");
     if (!S_ISDIR(input->status.st_mode))
-        return NULL;
+        return nullptr;
     input->folder = trace->path;
     fd = openat(fd, "data", O_RDONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK);
     if (fd < 0 && errno == ENOENT)
@@ -42,7 +42,7 @@ static struct error *read_start(int fd, uint8_t *start, size_t room, uint64_t *s
     for (ssize_t got = 1; got && *size < room; *size += (uint64_t)got)
         if ((got = TEMP_FAILURE_RETRY(read(fd, start + *size, room - *size))) < 0)
             return error_from_errno("cannot read it");
-    return *size ? NULL : error_create("the file is empty");
+    return *size ? nullptr : error_create("the file is empty");
 }
 
 static struct error *append_to_spool(void *spool, struct span bytes) {
@@ -60,10 +60,10 @@ static struct error *read_cgz_pipe(struct trace *trace, struct pipe_input input,
 
 static struct error *read_trace(struct trace *trace, const char *path,
                                 const struct workers *workers) {
-    struct input input = {0};
+    struct input input = {};
     RETURN_IF_ERROR(open_input(trace, path, &input));
     bool in_place = S_ISREG(input.status.st_mode) && lseek(input.fd, 0, SEEK_CUR) == 0;
-    uint8_t start[sizeof cgz_signature] = {0};
+    uint8_t start[sizeof cgz_signature] = {};
     RETURN_IF_ERROR(read_start(input.fd, start, sizeof start, &trace->file_size));
     bool is_cgz = memcmp(start, cgz_signature, sizeof start) == 0;
     if (!is_cgz && !perf_data_has_magic(start))
@@ -93,6 +93,6 @@ struct error *trace_open(const char *path, enum sample_detail detail, const stru
     error = error_within(error ? error : check_cgroups(opened), "%s", opened->path);
     if (error)
         trace_destroy(opened);
-    *trace = error ? NULL : opened;
+    *trace = error ? nullptr : opened;
     return error;
 }

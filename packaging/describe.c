@@ -12,7 +12,7 @@ static bool takes_a_path(const struct command_option *option) {
 }
 
 static void print_choices(choice_lister *choices, const char *separator) {
-    CLEANUP(buffer_deinit) struct buffer list = {0};
+    CLEANUP(buffer_deinit) struct buffer list = {};
     append_choices(&list, choices, separator);
     fputs(buffer_string(&list), stdout);
 }

@@ -24,7 +24,7 @@ static void *travel(void *argument) {
         sched_setaffinity(0, SET_SIZE, one);
         tour->visited++;
     }
-    return NULL;
+    return nullptr;
 }
 
 void visit_cpus(const u32_vector *cpus) {

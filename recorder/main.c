@@ -31,7 +31,7 @@ static void end_workload(struct workload *workload, struct notes *notes) {
 
 static void print_summary(const struct recording *recording) {
     struct record_counts counts = drain_counts(&recording->drain);
-    CLEANUP(buffer_deinit) struct buffer line = {0};
+    CLEANUP(buffer_deinit) struct buffer line = {};
     buffer_format(&line, "%.2f s, %" PRIu64 " samples, ",
                   (double)(recording->span.to - recording->span.from) / NS_PER_SECOND,
                   counts.samples);
@@ -81,7 +81,7 @@ static int record(const struct recorder_settings *settings, char *const *argv,
 }
 
 // Or the trace could take the place of a closed standard error, and get the summary.
-static void occupy_standard_descriptors(void) {
+static void occupy_standard_descriptors() {
     int fd;
     while ((fd = open("/dev/null", O_RDONLY | O_CLOEXEC)) >= 0 && fd <= STDERR_FILENO)
         continue;

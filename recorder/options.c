@@ -13,15 +13,15 @@ static const char *const stack_kinds[] = {"fp", "dwarf", "none"};
 static const char *const switch_details[] = {"stacks", "times", "none"};
 
 static const char *stack_kind_name(size_t index) {
-    return index < ARRAY_SIZE(stack_kinds) ? stack_kinds[index] : NULL;
+    return index < ARRAY_SIZE(stack_kinds) ? stack_kinds[index] : nullptr;
 }
 
 const char *switch_detail_name(size_t index) {
-    return index < ARRAY_SIZE(switch_details) ? switch_details[index] : NULL;
+    return index < ARRAY_SIZE(switch_details) ? switch_details[index] : nullptr;
 }
 
 static struct error *set_call_graph(void *field, const char *value) {
-    CLEANUP(string_vector_deinit) string_vector parts = {0};
+    CLEANUP(string_vector_deinit) string_vector parts = {};
     split_list(value, &parts);
     size_t kind;
     RETURN_IF_ERROR(parse_choice("method", parts.count ? parts.items[0] : "", stack_kinds, &kind));
@@ -34,23 +34,22 @@ static struct error *set_call_graph(void *field, const char *value) {
         return error_wrong_call("the kernel copies from 8 to %d bytes", LARGEST_COPY_SIZE);
     size = min_u64((size + 7) / 8 * 8, LARGEST_COPY_SIZE);
     *(struct stack_choice *)field = (struct stack_choice){(enum stack_kind)kind, (uint32_t)size};
-    return NULL;
+    return nullptr;
 }
 
 // As in perf, it leaves the method of --call-graph alone.
-static struct error *want_stacks(void *field, const char *value) {
-    (void)value;
+static struct error *want_stacks(void *field, const char *) {
     struct stack_choice *stacks = field;
     if (stacks->kind == STACKS_NONE)
         stacks->kind = STACKS_BY_FRAME_POINTER;
-    return NULL;
+    return nullptr;
 }
 
 static struct error *set_switches(void *field, const char *value) {
     size_t detail;
     RETURN_IF_ERROR(parse_choice("mode", value, switch_details, &detail));
     *(enum switch_detail *)field = (enum switch_detail)detail;
-    return NULL;
+    return nullptr;
 }
 
 static struct error *set_count(void *field, const char *value) {
@@ -59,7 +58,7 @@ static struct error *set_count(void *field, const char *value) {
 
 static struct error *set_frequency(void *field, const char *value) {
     *(uint64_t *)field = HIGHEST_FREQUENCY;
-    return strcasecmp(value, "max") == 0 ? NULL : set_count(field, value);
+    return strcasecmp(value, "max") == 0 ? nullptr : set_count(field, value);
 }
 
 static struct error *set_duration(void *field, const char *value) {
@@ -76,13 +75,13 @@ static struct error *set_ring_size(void *field, const char *value) {
     // perf counts pages. Nobody means more of them than this.
     if (*size <= MOST_PAGES && !strpbrk(value, "bBkK"))
         *size *= (uint64_t)getpagesize();
-    return *size <= LARGEST_RING ? NULL : error_wrong_call("the limit is 1 GiB");
+    return *size <= LARGEST_RING ? nullptr : error_wrong_call("the limit is 1 GiB");
 }
 
 #define FIELD(member) offsetof(struct recorder_settings, member)
 
 static const struct command_option options[] = {
-    {"all-cpus", 'a', NULL, set_true, FIELD(target.all_cpus), "Record every CPU"},
+    {"all-cpus", 'a', nullptr, set_true, FIELD(target.all_cpus), "Record every CPU"},
     {"cpu", 'C', "CPUS", add_cpus, FIELD(target.cpus), "Record these CPUs, such as 0,2-3"},
     {"pid", 'p', "PIDS", add_ids, FIELD(target.pids),
      "Record these processes, and what they start from now on"},
@@ -100,20 +99,21 @@ static const struct command_option options[] = {
     {"count", 'c', "PERIOD", set_count, FIELD(events.period), "Sample every PERIOD events"},
     {"call-graph", 0, "METHOD", set_call_graph, FIELD(events.stacks),
      "fp (default), dwarf[,BYTES] to copy stacks, or none", .choices = stack_kind_name},
-    {"stacks", 'g', NULL, want_stacks, FIELD(events.stacks), "Record stacks, which is the default"},
+    {"stacks", 'g', nullptr, want_stacks, FIELD(events.stacks),
+     "Record stacks, which is the default"},
     {"counters", 0, "EVENTS", add_strings, FIELD(events.counters),
      "Count these for each cgroup, in place of the defaults; or none"},
     {"switches", 0, "MODE", set_switches, FIELD(events.switches),
      "Context switches: stacks (default), times or none", .choices = switch_detail_name},
-    {"branch-any", 'b', NULL, set_true, FIELD(events.branches),
+    {"branch-any", 'b', nullptr, set_true, FIELD(events.branches),
      "Record branch stacks, where the CPU has them"},
     {"ring-size", 'm', "SIZE", set_ring_size, FIELD(ring_size),
      "Each CPU's ring, such as 16M; a small bare number is pages"},
     {"mmap-pages", 0, "SIZE", set_ring_size, FIELD(ring_size)},
     {"threads", 0, "N", set_count, FIELD(threads),
      "Threads that drain the rings; default one for 8 CPUs"},
-    {"no-symbols", 0, NULL, set_false, FIELD(symbols), "Leave symbol tables out of the trace"},
-    {"quiet", 'q', NULL, set_true, FIELD(quiet), "Print no summary"},
+    {"no-symbols", 0, nullptr, set_false, FIELD(symbols), "Leave symbol tables out of the trace"},
+    {"quiet", 'q', nullptr, set_true, FIELD(quiet), "Print no summary"},
 };
 
 const struct command cgrec_command = {
@@ -146,14 +146,14 @@ static struct error *check_combination(const struct recorder_settings *settings)
         !settings->line.words.count)
         return error_wrong_call("name a command to run, or a target: -a, -C, -p, -t or -G; see "
                                 "cgrec --help");
-    return NULL;
+    return nullptr;
 }
 
 struct error *recorder_settings_init(struct recorder_settings *settings, int argc, char **argv) {
     *settings = (struct recorder_settings){
         .output = "trace.cgz", .duration_ns = UINT64_MAX, .max_size = UINT64_MAX, .symbols = true};
     RETURN_IF_ERROR(command_line_parse(&cgrec_command, argc, argv, settings, &settings->line));
-    return settings->line.answered ? NULL : check_combination(settings);
+    return settings->line.answered ? nullptr : check_combination(settings);
 }
 
 void recorder_settings_deinit(struct recorder_settings *settings) {

@@ -20,6 +20,6 @@ struct recorder_settings {
 extern const struct command cgrec_command;
 choice_lister switch_detail_name;
 
-MUST_CHECK struct error *recorder_settings_init(struct recorder_settings *settings, int argc,
-                                                char **argv);
+[[nodiscard]] struct error *recorder_settings_init(struct recorder_settings *settings, int argc,
+                                                   char **argv);
 void recorder_settings_deinit(struct recorder_settings *settings);

@@ -23,14 +23,14 @@ static void raise_limit(int resource) {
 }
 
 static struct error *find_target(struct recording *recording) {
-    CLEANUP(buffer_deinit) struct buffer contents = {0};
+    CLEANUP(buffer_deinit) struct buffer contents = {};
     const char *online = read_text(&contents, "/sys/devices/system/cpu/online");
     if (!online)
         return error_from_errno("cannot read /sys/devices/system/cpu/online");
     RETURN_IF_ERROR(target_init(&recording->target, &recording->settings->target, online));
     if (recording->target.kind == TARGET_COMMAND)
         vector_push(&recording->target.pids, (uint32_t)recording->workload->pid);
-    return NULL;
+    return nullptr;
 }
 
 static void add_cpu_list(struct journal *journal, const char *key, const u32_vector *cpus) {
@@ -149,7 +149,7 @@ static struct error *start(struct recording *recording) {
     if (unnamed) // The command runs by now, and the trace is no worse for it.
         notes_add(&recording->notes, "%s", unnamed->message);
     error_destroy(unnamed);
-    return NULL;
+    return nullptr;
 }
 
 static bool has_reason_to_stop(struct recording *recording) {
@@ -193,7 +193,7 @@ struct error *recording_run(struct recording *recording) {
         drain_flush(&recording->drain, &recording->journal);
     }
     stop(recording);
-    return NULL;
+    return nullptr;
 }
 
 static void store_losses(struct recording *recording) {

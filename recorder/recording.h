@@ -30,12 +30,12 @@ struct recording {
 };
 
 // Opens everything. Nothing has run or been replaced if this fails.
-MUST_CHECK struct error *recording_init(struct recording *recording,
-                                        const struct recorder_settings *settings, char *const *argv,
-                                        struct workload *workload);
+[[nodiscard]] struct error *recording_init(struct recording *recording,
+                                           const struct recorder_settings *settings,
+                                           char *const *argv, struct workload *workload);
 void recording_deinit(struct recording *recording);
 
 // Releases the command, and returns with the events off once there is a reason to stop.
-MUST_CHECK struct error *recording_run(struct recording *recording);
+[[nodiscard]] struct error *recording_run(struct recording *recording);
 // Takes the last names, and ends the trace.
-MUST_CHECK struct error *recording_finish(struct recording *recording);
+[[nodiscard]] struct error *recording_finish(struct recording *recording);

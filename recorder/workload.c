@@ -9,7 +9,7 @@
 #include "src/clock.h"
 #include "src/file.h"
 
-static _Noreturn void run_when_told(int socket, char *const *words, bool frees_stdout) {
+[[noreturn]] static void run_when_told(int socket, char *const *words, bool frees_stdout) {
     if (frees_stdout)
         dup2(STDERR_FILENO, STDOUT_FILENO);
     char go;
@@ -24,7 +24,7 @@ static _Noreturn void run_when_told(int socket, char *const *words, bool frees_s
 struct error *workload_init(struct workload *workload, char *const *words, bool frees_stdout) {
     *workload = (struct workload){.words = words, .socket = -1};
     if (!words[0])
-        return NULL;
+        return nullptr;
     int ends[2];
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
         return error_from_errno("cannot start %s", words[0]);
@@ -38,7 +38,7 @@ struct error *workload_init(struct workload *workload, char *const *words, bool 
         run_when_told(its_end, words, frees_stdout);
     }
     workload->pid = pid;
-    return NULL;
+    return nullptr;
 }
 
 void workload_deinit(struct workload *workload) {
@@ -46,12 +46,12 @@ void workload_deinit(struct workload *workload) {
         return;
     close(workload->socket);
     if (workload->pid)
-        waitpid(workload->pid, NULL, 0);
+        waitpid(workload->pid, nullptr, 0);
 }
 
 struct error *workload_release(struct workload *workload) {
     if (!workload->pid)
-        return NULL;
+        return nullptr;
     int code;
     if (write_fully(workload->socket, "", 1) &&
         TEMP_FAILURE_RETRY(read(workload->socket, &code, sizeof code)) == sizeof code) {
@@ -61,7 +61,7 @@ struct error *workload_release(struct workload *workload) {
     }
     close(workload->socket);
     workload->socket = -1;
-    return NULL;
+    return nullptr;
 }
 
 bool workload_has_ended(struct workload *workload) {

@@ -19,13 +19,13 @@ struct workload {
 };
 
 // With `frees_stdout`, what it prints goes to standard error.
-MUST_CHECK struct error *workload_init(struct workload *workload, char *const *words,
-                                       bool frees_stdout);
+[[nodiscard]] struct error *workload_init(struct workload *workload, char *const *words,
+                                          bool frees_stdout);
 // One that was never released ends without running.
 void workload_deinit(struct workload *workload);
 
 // Returns after its exec. If that fails, `status` says how.
-MUST_CHECK struct error *workload_release(struct workload *workload);
+[[nodiscard]] struct error *workload_release(struct workload *workload);
 bool workload_has_ended(struct workload *workload);
 // Returns once it has ended, or at `deadline`, or with `heeds_signals` at a signal to stop.
 void workload_wait(struct workload *workload, uint64_t deadline, bool heeds_signals);

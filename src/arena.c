@@ -16,7 +16,7 @@ void arena_deinit(struct arena *arena) {
         arena->newest = block->older;
         free(block);
     }
-    *arena = (struct arena){0};
+    *arena = (struct arena){};
 }
 
 static uint8_t *add_block(struct arena *arena, size_t size) {

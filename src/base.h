@@ -1,11 +1,9 @@
 // The few definitions that every file uses.
 #pragma once
 
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
-#define MUST_CHECK __attribute__((warn_unused_result))
 #define PRINTF_LIKE(string, first) __attribute__((format(printf, string, first)))
 // Calls `function` with the variable's address when the variable leaves its scope.
 #define CLEANUP(function) __attribute__((cleanup(function)))

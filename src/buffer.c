@@ -7,7 +7,7 @@
 
 void buffer_deinit(struct buffer *buffer) {
     free(buffer->bytes);
-    *buffer = (struct buffer){0};
+    *buffer = (struct buffer){};
 }
 
 void buffer_repeat(struct buffer *buffer, char character, size_t count) {

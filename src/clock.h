@@ -15,6 +15,6 @@ static inline struct timespec timespec_from_ns(uint64_t ns) {
 }
 
 // The time on the clock of a recording.
-static inline uint64_t now_ns(void) {
+static inline uint64_t now_ns() {
     return clock_ns(CLOCK_MONOTONIC);
 }

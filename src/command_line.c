@@ -34,14 +34,14 @@ static struct option *describe_for_getopt(const struct command *command, struct 
                   VERSION);
     for (size_t i = 0; i < command->option_count; i++) {
         const struct command_option *option = &command->options[i];
-        long_options[i] =
-            (struct option){option->name, argument_kind(option), NULL, FIRST_LONG_OPTION + (int)i};
+        long_options[i] = (struct option){option->name, argument_kind(option), nullptr,
+                                          FIRST_LONG_OPTION + (int)i};
         if (option->letter)
             buffer_format(letters, "%c%.*s", option->letter, argument_kind(option), "::");
     }
-    long_options[command->option_count] = (struct option){"help", optional_argument, NULL, HELP};
+    long_options[command->option_count] = (struct option){"help", optional_argument, nullptr, HELP};
     long_options[command->option_count + 1] =
-        (struct option){"version", no_argument, NULL, VERSION};
+        (struct option){"version", no_argument, nullptr, VERSION};
     return long_options;
 }
 
@@ -51,7 +51,7 @@ static const struct command_option *find_option(const struct command *command, i
     for (size_t i = 0; code && i < command->option_count; i++)
         if (command->options[i].letter == code)
             return &command->options[i];
-    return NULL;
+    return nullptr;
 }
 
 static struct error *unknown_option(const struct command *command, const char *word) {
@@ -78,7 +78,7 @@ static struct error *apply_option(const struct command_option *option, bool by_l
     }
     struct error *error = option->set((char *)settings + option->field_offset, value);
     if (!error)
-        return NULL;
+        return nullptr;
     error->wrong_call = true;
     return by_letter ? error_within(error, "-%c", option->letter)
                      : error_within(error, "--%s", option->name);
@@ -86,11 +86,11 @@ static struct error *apply_option(const struct command_option *option, bool by_l
 
 struct error *command_line_parse(const struct command *command, int argc, char **argv,
                                  void *settings, struct command_line *line) {
-    CLEANUP(buffer_deinit) struct buffer letters = {0};
+    CLEANUP(buffer_deinit) struct buffer letters = {};
     AUTO_FREE struct option *long_options = describe_for_getopt(command, &letters);
     optind = 0;
     for (int code;
-         (code = getopt_long(argc, argv, buffer_string(&letters), long_options, NULL)) != -1;) {
+         (code = getopt_long(argc, argv, buffer_string(&letters), long_options, nullptr)) != -1;) {
         const struct command_option *option = find_option(command, code);
         if (option) {
             RETURN_IF_ERROR(apply_option(option, code < FIRST_LONG_OPTION, argv[optind], settings));
@@ -98,11 +98,11 @@ struct error *command_line_parse(const struct command *command, int argc, char *
             vector_push(&line->words, optarg);
         } else if (code == HELP || code == VERSION) {
             if (code == HELP)
-                print_help(command, optarg != NULL);
+                print_help(command, optarg != nullptr);
             else
                 printf("%s %s\n", command->name, CG_VERSION);
             line->answered = true;
-            return NULL;
+            return nullptr;
         } else if (code == ':') {
             return error_wrong_call("%s needs a value", argv[optind - 1]);
         } else {
@@ -112,24 +112,22 @@ struct error *command_line_parse(const struct command *command, int argc, char *
     for (int i = optind; i <= argc; i++)
         vector_push(&line->words, argv[i]);
     line->words.count--;
-    return NULL;
+    return nullptr;
 }
 
-struct error *set_true(void *field, const char *value) {
-    (void)value;
+struct error *set_true(void *field, const char *) {
     *(bool *)field = true;
-    return NULL;
+    return nullptr;
 }
 
-struct error *set_false(void *field, const char *value) {
-    (void)value;
+struct error *set_false(void *field, const char *) {
     *(bool *)field = false;
-    return NULL;
+    return nullptr;
 }
 
 struct error *set_string(void *field, const char *value) {
     *(const char **)field = value;
-    return NULL;
+    return nullptr;
 }
 
 struct error *set_size(void *field, const char *value) {
@@ -152,7 +150,7 @@ struct error *add_strings(void *field, const char *value) {
     string_vector *strings = field;
     size_t before = strings->count;
     split_list(value, strings);
-    return strings->count > before ? NULL : error_wrong_call("the list is empty");
+    return strings->count > before ? nullptr : error_wrong_call("the list is empty");
 }
 
 struct error *add_ids(void *field, const char *value) {

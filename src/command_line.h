@@ -46,8 +46,8 @@ struct command_line {
 };
 
 void command_line_deinit(struct command_line *line);
-MUST_CHECK struct error *command_line_parse(const struct command *command, int argc, char **argv,
-                                            void *settings, struct command_line *line);
+[[nodiscard]] struct error *command_line_parse(const struct command *command, int argc, char **argv,
+                                               void *settings, struct command_line *line);
 
 // Appends the names with `separator` between them.
 void append_choices(struct buffer *out, choice_lister *choices, const char *separator);
@@ -62,4 +62,4 @@ option_setter add_strings;       // string_vector
 option_setter add_ids, add_cpus; // u32_vector
 
 // Passes on a setter's error, or makes one if it stored 0 in its uint64_t.
-MUST_CHECK struct error *refuse_zero(struct error *error, const void *field);
+[[nodiscard]] struct error *refuse_zero(struct error *error, const void *field);

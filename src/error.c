@@ -30,7 +30,7 @@ struct error *error_wrong_call(const char *format, ...) {
 
 struct error *error_from_errno(const char *format, ...) {
     int code = errno;
-    AUTO_FREE char *action = NULL;
+    AUTO_FREE char *action = nullptr;
     FORMAT_ARGUMENTS(action, format);
     struct error *error = error_create("%s: %s", action, strerror(code));
     error->code = code;
@@ -39,8 +39,8 @@ struct error *error_from_errno(const char *format, ...) {
 
 struct error *error_within(struct error *error, const char *format, ...) {
     if (!error)
-        return NULL;
-    AUTO_FREE char *context = NULL;
+        return nullptr;
+    AUTO_FREE char *context = nullptr;
     FORMAT_ARGUMENTS(context, format);
     char *cause = error->message;
     error->message = string_format("%s: %s", context, cause);
@@ -55,7 +55,7 @@ void error_destroy(struct error *error) {
 }
 
 void print_diagnostic(const char *message) {
-    CLEANUP(buffer_deinit) struct buffer line = {0};
+    CLEANUP(buffer_deinit) struct buffer line = {};
     escape_for_terminal(&line, message);
     fprintf(stderr, "%s: %s\n", program_invocation_short_name, buffer_string(&line));
 }

@@ -24,7 +24,7 @@ NEW_ERROR struct error *error_wrong_call(const char *format, ...) PRINTF_LIKE(1,
 // Appends the text of the current errno.
 NEW_ERROR struct error *error_from_errno(const char *format, ...) PRINTF_LIKE(1, 2);
 // Puts "CONTEXT: " before the message. Passes NULL on.
-MUST_CHECK struct error *error_within(struct error *error, const char *format, ...)
+[[nodiscard]] struct error *error_within(struct error *error, const char *format, ...)
     PRINTF_LIKE(2, 3);
 void error_destroy(struct error *error);
 

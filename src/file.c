@@ -12,8 +12,8 @@ void close_descriptor_at(const int *fd) {
     errno = saved;
 }
 
-uint64_t descriptor_limit(void) {
-    struct rlimit limit = {0};
+uint64_t descriptor_limit() {
+    struct rlimit limit = {};
     getrlimit(RLIMIT_NOFILE, &limit);
     return limit.rlim_cur;
 }

@@ -11,16 +11,16 @@
 
 void close_descriptor_at(const int *fd);
 // How many this process may have open.
-uint64_t descriptor_limit(void);
+uint64_t descriptor_limit();
 // In nanoseconds since 1970.
 uint64_t modification_time(const struct stat *status);
 
 // These return false and leave errno set if they fail.
-MUST_CHECK bool write_fully(int fd, const void *bytes, size_t size);
+[[nodiscard]] bool write_fully(int fd, const void *bytes, size_t size);
 // Reaching the end of the file first is ENODATA.
-MUST_CHECK bool read_fully_at(int fd, void *bytes, size_t size, uint64_t offset);
+[[nodiscard]] bool read_fully_at(int fd, void *bytes, size_t size, uint64_t offset);
 // Appends all that is left to read. More than `limit` bytes is EFBIG.
-MUST_CHECK bool read_to_end(int fd, size_t limit, struct buffer *contents);
+[[nodiscard]] bool read_to_end(int fd, size_t limit, struct buffer *contents);
 // Replaces `contents` with a file's. `directory` is a descriptor or AT_FDCWD.
-MUST_CHECK bool read_file_at(int directory, const char *path, size_t limit,
-                             struct buffer *contents);
+[[nodiscard]] bool read_file_at(int directory, const char *path, size_t limit,
+                                struct buffer *contents);

@@ -26,7 +26,7 @@ static void print_option(const struct command_option *option) {
         printf("%*s", HELP_COLUMN - column, "");
     else
         printf("\n%*s", HELP_COLUMN, "");
-    CLEANUP(buffer_deinit) struct buffer text = {0};
+    CLEANUP(buffer_deinit) struct buffer text = {};
     buffer_append_string(&text, option->help);
     // A sentence that gives examples needs no list after it.
     if (option->choices && !strstr(option->help, option->choices(0))) {
@@ -47,7 +47,7 @@ void print_help(const struct command *command, bool in_full) {
     for (size_t i = 0; command->views && command->views(i); i++)
         printf("  %-12s%s\n", command->views(i), command->view_summaries(i));
     putchar('\n');
-    CLEANUP(buffer_deinit) struct buffer others = {0};
+    CLEANUP(buffer_deinit) struct buffer others = {};
     for (size_t i = 0; i < command->option_count; i++) {
         const struct command_option *option = &command->options[i];
         if (option->help && (in_full || is_common(command, option)))

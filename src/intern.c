@@ -26,7 +26,7 @@ struct slot {
 
 // Keys are spread over shards, each with its own lock, so that workers seldom meet.
 struct shard {
-    _Alignas(64) pthread_mutex_t lock;
+    alignas(64) pthread_mutex_t lock;
     struct slot *slots;
     size_t capacity;
     size_t count;
@@ -34,7 +34,7 @@ struct shard {
 };
 
 struct interner {
-    _Alignas(64) atomic_uint count; // Alone in its cache line: it changes all the time.
+    alignas(64) atomic_uint count; // Alone in its cache line: it changes all the time.
     struct shard shards[1 << SHARD_BITS];
     size_t payload_size;
     _Atomic(struct item **) *pages; // From id to item, in two steps so that nothing moves.
@@ -74,7 +74,7 @@ static struct item *item_of(const struct interner *interner, uint32_t id) {
 static void publish(struct interner *interner, struct item *item) {
     _Atomic(struct item **) *page = &interner->pages[item->id >> PAGE_BITS];
     if (!atomic_load(page)) {
-        struct item **absent = NULL;
+        struct item **absent = nullptr;
         struct item **fresh = allocate_zeroed(PAGE_ITEMS, sizeof *fresh);
         if (!atomic_compare_exchange_strong(page, &absent, fresh))
             free(fresh);
@@ -148,7 +148,7 @@ uint32_t interner_count(const struct interner *interner) {
 }
 
 uint32_t intern_string(struct interner *interner, const char *text) {
-    return intern(interner, text, strlen(text), NULL);
+    return intern(interner, text, strlen(text), nullptr);
 }
 
 const char *interned_string(const struct interner *interner, uint32_t id) {

@@ -4,14 +4,14 @@
 
 void map_deinit(struct map *map) {
     free(map->slots);
-    *map = (struct map){0};
+    *map = (struct map){};
 }
 
 struct map_slot *map_next(const struct map *map, const struct map_slot *previous) {
     for (size_t i = previous ? (size_t)(previous - map->slots) + 1 : 0; i < map->capacity; i++)
         if (map->slots[i].value)
             return &map->slots[i];
-    return NULL;
+    return nullptr;
 }
 
 static void grow(struct map *map) {

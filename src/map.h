@@ -17,7 +17,7 @@ struct map {
 
 // NOLINTBEGIN(bugprone-macro-parentheses): `slot` is a name being declared.
 #define map_for_each(slot, map)                                                                    \
-    for (struct map_slot *slot = map_next(map, NULL); slot; slot = map_next(map, slot))
+    for (struct map_slot *slot = map_next(map, nullptr); slot; slot = map_next(map, slot))
 // NOLINTEND(bugprone-macro-parentheses)
 
 void map_deinit(struct map *map);

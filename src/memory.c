@@ -46,7 +46,7 @@ char *string_copy(const char *text) {
 
 char *string_vformat(const char *format, va_list arguments) {
     char *text;
-    return must_have(vasprintf(&text, format, arguments) < 0 ? NULL : text);
+    return must_have(vasprintf(&text, format, arguments) < 0 ? nullptr : text);
 }
 
 char *string_format(const char *format, ...) {

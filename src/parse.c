@@ -45,7 +45,7 @@ struct error *parse_number(const char *text, uint64_t largest, uint64_t *number)
         return error_wrong_call("'%s' is not a whole number", text);
     if (errno || *number > largest)
         return error_wrong_call("'%s' is above the limit of %" PRIu64, text, largest);
-    return NULL;
+    return nullptr;
 }
 
 bool parse_decimal(const char *text, uint64_t unit, uint64_t *number, const char **rest) {
@@ -92,7 +92,7 @@ struct error *parse_size(const char *text, uint64_t *bytes) {
                                         {" g gb gib ", (uint64_t)MIB * KIB},
                                         {" t tb tib ", (uint64_t)MIB * MIB}};
     if (parse_quantity(text, 1, units, ARRAY_SIZE(units), bytes))
-        return NULL;
+        return nullptr;
     return error_wrong_call("'%s' is not a size such as 512K, 64M or 2G", text);
 }
 
@@ -104,7 +104,7 @@ struct error *parse_duration(const char *text, uint64_t default_unit_ns, uint64_
                                         {" m min mins minute minutes ", 60 * NS_PER_SECOND},
                                         {" h hour hours ", 3600 * NS_PER_SECOND}};
     if (parse_quantity(text, default_unit_ns, units, ARRAY_SIZE(units), ns))
-        return NULL;
+        return nullptr;
     return error_wrong_call("'%s' is not a length of time such as 2.5s, 100ms or 50us", text);
 }
 
@@ -140,14 +140,14 @@ struct error *parse_id_list(const char *text, u32_vector *ids) {
         RETURN_IF_ERROR(parse_number(word, INT32_MAX, &id));
         vector_push(ids, (uint32_t)id);
     }
-    return ids->count > before ? NULL : error_wrong_call("the list of ids is empty");
+    return ids->count > before ? nullptr : error_wrong_call("the list of ids is empty");
 }
 
 struct error *parse_cpu_list(const char *text, u32_vector *cpus) {
-    CLEANUP(string_vector_deinit) string_vector ranges = {0};
+    CLEANUP(string_vector_deinit) string_vector ranges = {};
     split_list(text, &ranges);
     vector_for_each (range, &ranges) {
-        char *dash = **range == '-' ? NULL : strchr(*range, '-');
+        char *dash = **range == '-' ? nullptr : strchr(*range, '-');
         if (dash)
             *dash = 0;
         uint64_t first, last;
@@ -161,7 +161,7 @@ struct error *parse_cpu_list(const char *text, u32_vector *cpus) {
         for (uint64_t cpu = first; cpu <= last; cpu++)
             vector_push(cpus, (uint32_t)cpu);
     }
-    return ranges.count ? NULL : error_wrong_call("the list of CPUs is empty");
+    return ranges.count ? nullptr : error_wrong_call("the list of CPUs is empty");
 }
 
 static const char *row_name(const void *rows, size_t row_size, size_t index) {
@@ -185,7 +185,7 @@ static size_t edit_distance(const char *a, const char *b) {
 }
 
 const char *nearest_name(const char *word, const void *rows, size_t count, size_t row_size) {
-    const char *nearest = NULL;
+    const char *nearest = nullptr;
     size_t best = max_u64(2, strlen(word) / 3) + 1;
     for (size_t i = 0; i < count; i++) {
         const char *name = row_name(rows, row_size, i);
@@ -199,11 +199,11 @@ const char *nearest_name(const char *word, const void *rows, size_t count, size_
 struct error *parse_choice_among(const char *what, const char *word, const void *rows, size_t count,
                                  size_t row_size, size_t *index) {
     AUTO_FREE char *wanted = trimmed_copy(word, strlen(word));
-    CLEANUP(buffer_deinit) struct buffer all = {0};
+    CLEANUP(buffer_deinit) struct buffer all = {};
     for (*index = 0; *index < count; ++*index) {
         const char *name = row_name(rows, row_size, *index);
         if (name && strcasecmp(name, wanted) == 0)
-            return NULL;
+            return nullptr;
         if (name)
             buffer_format(&all, "%s%s", all.size ? ", " : "", name);
     }

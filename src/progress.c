@@ -55,7 +55,7 @@ static void *paint(void *argument) {
         progress->due = now + (progress->on_terminal ? REDRAW_NS : 4 * REDRAW_NS);
     }
     pthread_mutex_unlock(&progress->lock);
-    return NULL;
+    return nullptr;
 }
 
 struct progress *progress_create(uint64_t delay_ns) {
@@ -70,14 +70,14 @@ struct progress *progress_create(uint64_t delay_ns) {
         return progress;
     error_destroy(error);
     free(progress);
-    return NULL;
+    return nullptr;
 }
 
 void progress_destroy(struct progress *progress) {
     if (!progress)
         return;
     progress_hide(progress);
-    pthread_join(progress->painter, NULL);
+    pthread_join(progress->painter, nullptr);
     free(progress);
 }
 

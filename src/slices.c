@@ -3,7 +3,7 @@
 #define NUMBERS_PER_SLICE 4
 
 void slices_init(struct slices *slices, const void *numbers, size_t count, number_reader *read) {
-    *slices = (struct slices){0};
+    *slices = (struct slices){};
     if (!count)
         return;
     slices->base = read(numbers, 0);

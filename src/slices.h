@@ -25,7 +25,7 @@ void slices_deinit(struct slices *slices);
 // All numbers before the range are at or below `number`, and all after it are above.
 static inline struct index_range slices_find(const struct slices *slices, uint64_t number) {
     if (!slices->counts_before.count || number < slices->base)
-        return (struct index_range){0};
+        return (struct index_range){};
     size_t slice =
         min_u64((number - slices->base) >> slices->shift, slices->counts_before.count - 2);
     const uint32_t *before = &slices->counts_before.items[slice];

@@ -19,7 +19,7 @@ static void insertion_sort(struct keyed *items, size_t count) {
 }
 
 static void distribute(const struct keyed *from, struct keyed *to, size_t count, unsigned shift) {
-    size_t places[DIGIT_VALUES] = {0};
+    size_t places[DIGIT_VALUES] = {};
     for (size_t i = 0; i < count; i++)
         places[(from[i].key >> shift) % DIGIT_VALUES]++;
     for (size_t digit = 0, place = 0; digit < DIGIT_VALUES; digit++) {
@@ -44,7 +44,7 @@ void sort_keyed(struct keyed *items, size_t count) {
     }
     if (sorted)
         return;
-    AUTO_FREE struct keyed *spare = reallocate(NULL, count, sizeof *spare);
+    AUTO_FREE struct keyed *spare = reallocate(nullptr, count, sizeof *spare);
     struct keyed *current = items;
     for (unsigned shift = 0; shift < 64; shift += DIGIT_BITS) {
         if (!((varying_bits >> shift) % DIGIT_VALUES))
@@ -73,10 +73,10 @@ static uint64_t key_of_text(const char *text) {
 }
 
 void rank_texts(const char *const *texts, size_t count, uint32_t *ranks) {
-    AUTO_FREE struct keyed *order = reallocate(NULL, count, sizeof *order);
+    AUTO_FREE struct keyed *order = reallocate(nullptr, count, sizeof *order);
     for (size_t i = 0; i < count; i++)
         order[i].value = i;
-    AUTO_VECTOR VECTOR(struct alike) unsorted = {0};
+    AUTO_VECTOR VECTOR(struct alike) unsorted = {};
     vector_push(&unsorted, (struct alike){0, count});
     while (unsorted.count) {
         struct alike run = unsorted.items[--unsorted.count];

@@ -5,7 +5,7 @@
 
 #define VECTOR(type)                                                                               \
     struct {                                                                                       \
-        __typeof__(type) *items;                                                                   \
+        typeof(type) *items;                                                                       \
         size_t count;                                                                              \
         size_t capacity;                                                                           \
     }
@@ -31,7 +31,7 @@
 
 // NOLINTBEGIN(bugprone-macro-parentheses): `item` is a name being declared.
 #define vector_for_each(item, vector)                                                              \
-    for (__typeof__(*(vector)->items) *item = (vector)->items;                                     \
+    for (typeof(*(vector)->items) *item = (vector)->items;                                         \
          item && item < (vector)->items + (vector)->count; item++)
 // NOLINTEND(bugprone-macro-parentheses)
 
@@ -40,7 +40,7 @@
                      : (void)0)
 
 #define vector_deinit(vector)                                                                      \
-    (free((vector)->items), (vector)->items = NULL, (vector)->count = (vector)->capacity = 0)
+    (free((vector)->items), (vector)->items = nullptr, (vector)->count = (vector)->capacity = 0)
 
 // For a local vector: `AUTO_VECTOR VECTOR(int) numbers = {0};`
 #define AUTO_VECTOR AUTO_FREE

@@ -30,7 +30,7 @@ struct worker {
     unsigned number;
 };
 
-unsigned available_cpus(void) {
+unsigned available_cpus() {
     cpu_set_t allowed;
     long count = sched_getaffinity(0, sizeof allowed, &allowed) == 0
                      ? CPU_COUNT(&allowed)
@@ -89,7 +89,7 @@ static void *work(void *argument) {
         pthread_cond_broadcast(&phase->changed);
     }
     pthread_mutex_unlock(&phase->lock);
-    return NULL;
+    return nullptr;
 }
 
 struct error *workers_run_pipeline(const struct workers *workers, const char *phase, size_t jobs,
@@ -112,16 +112,16 @@ struct error *workers_run_pipeline(const struct workers *workers, const char *ph
     // A thread that cannot be made leaves its jobs to the others.
     for (; running < min_u64(workers->count, jobs); running++) {
         crew[running] = (struct worker){.phase = &state, .number = running};
-        if (pthread_create(&crew[running].thread, NULL, work, &crew[running]))
+        if (pthread_create(&crew[running].thread, nullptr, work, &crew[running]))
             break;
     }
     work(&crew[0]);
     for (unsigned i = 1; i < running; i++)
-        pthread_join(crew[i].thread, NULL);
+        pthread_join(crew[i].thread, nullptr);
     return state.error;
 }
 
 struct error *workers_run(const struct workers *workers, const char *phase, size_t jobs,
                           job_function *function, void *argument) {
-    return workers_run_pipeline(workers, phase, jobs, jobs, function, NULL, argument);
+    return workers_run_pipeline(workers, phase, jobs, jobs, function, nullptr, argument);
 }

@@ -62,7 +62,7 @@ void blame_init(struct blame *blame, const struct history *history, enum groupin
 void blame_deinit(struct blame *blame);
 
 static inline uint32_t blame_add_suspect(const struct blame *blame, struct suspect suspect) {
-    return intern(blame->suspects, &suspect, sizeof suspect, NULL);
+    return intern(blame->suspects, &suspect, sizeof suspect, nullptr);
 }
 
 static inline const struct suspect *blame_suspect(const struct blame *blame, uint32_t id) {

@@ -43,12 +43,12 @@ struct error *observe_cgroups(struct replay *replay, const struct account_option
                               const struct observer *observer, struct notes *notes) {
     RETURN_IF_ERROR(options->share_pass
                         ? options->share_pass(options->argument, observer)
-                        : observe_and_note(replay, observer, &(struct time_totals){0}, notes));
+                        : observe_and_note(replay, observer, &(struct time_totals){}, notes));
     note_missing_cgroups(replay, notes);
     if (states_coverage(replay).unsure_idle)
         notes_add(notes,
                   "%s was recorded in a PID namespace without tracepoints, so a task outside it "
                   "that is in / may count as idle; record with --switches stacks, as root",
                   replay->trace->path);
-    return NULL;
+    return nullptr;
 }

@@ -9,6 +9,6 @@ bool hierarchy_is_empty(const struct replay *replay);
 void note_missing_cgroups(const struct replay *replay, struct notes *notes);
 
 // Runs the state machine for an account of cgroups, and notes what the trace lacks for one.
-MUST_CHECK struct error *observe_cgroups(struct replay *replay,
-                                         const struct account_options *options,
-                                         const struct observer *observer, struct notes *notes);
+[[nodiscard]] struct error *observe_cgroups(struct replay *replay,
+                                            const struct account_options *options,
+                                            const struct observer *observer, struct notes *notes);

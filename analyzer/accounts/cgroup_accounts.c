@@ -91,7 +91,7 @@ static void charge_totals(struct accountant *accountant, struct replay *replay,
                   replay->trace->path);
         return;
     }
-    AUTO_VECTOR total_gain_vector gains = {0};
+    AUTO_VECTOR total_gain_vector gains = {};
     list_total_gains(replay, &gains);
     vector_for_each (gain, &gains)
         for (size_t i = 0; i < coverage->counter_count; i++)

@@ -45,8 +45,8 @@ struct cgroup_accounts {
 };
 
 // Even after an error, the accounts must be deinitialized.
-MUST_CHECK struct error *cgroup_accounts_init(struct cgroup_accounts *accounts,
-                                              struct replay *replay,
-                                              const struct account_options *options,
-                                              struct notes *notes);
+[[nodiscard]] struct error *cgroup_accounts_init(struct cgroup_accounts *accounts,
+                                                 struct replay *replay,
+                                                 const struct account_options *options,
+                                                 struct notes *notes);
 void cgroup_accounts_deinit(struct cgroup_accounts *accounts);

@@ -170,7 +170,7 @@ static void count_totals(struct counting *counting, bool has_switches) {
     struct event_counts *counts = counting->counts;
     bool is_whole = !time_filter_is_set(&replay->selection->time) &&
                     trace_fact(replay->trace, FACT_STOP) && counts->periods.count == 1;
-    AUTO_VECTOR total_gain_vector gains = {0};
+    AUTO_VECTOR total_gain_vector gains = {};
     list_total_gains(replay, &gains);
     vector_for_each (gain, &gains) {
         const struct event *source = &replay->trace->events.list.items[gain->event];
@@ -201,12 +201,11 @@ static struct error *count_switches(struct counting *counting, struct census *ce
         any_counter |= *event != NOT_COUNTED;
     }
     struct observer observer = {counting, .slice = on_slice,
-                                .counters = any_counter ? on_counters : NULL};
+                                .counters = any_counter ? on_counters : nullptr};
     return observe_states(counting->replay, &observer, census);
 }
 
-static void on_stack(void *argument, unsigned worker, const struct weighted_stack *stack) {
-    (void)worker;
+static void on_stack(void *argument, unsigned, const struct weighted_stack *stack) {
     struct counting *counting = argument;
     const struct stack_context *context = stack->context;
     uint64_t event = map_get(&counting->event_by_name, context->event);
@@ -228,7 +227,7 @@ static void on_stack(void *argument, unsigned worker, const struct weighted_stac
 static struct error *count_samples(struct counting *counting, struct census *census) {
     struct replay *replay = counting->replay;
     struct event_counts *counts = counting->counts;
-    AUTO_VECTOR u32_vector names = {0};
+    AUTO_VECTOR u32_vector names = {};
     RETURN_IF_ERROR(choose_events(replay, &names));
     for (size_t i = 0; i < names.count; i++) {
         if (!names.items[i])
@@ -255,7 +254,7 @@ static void complete_rows(struct counting *counting) {
     if (!counts->events.count)
         return;
     for (uint32_t period = 0; !counting->needs && period < counts->periods.count; period++)
-        find_row(counting, period, (struct place){0});
+        find_row(counting, period, (struct place){});
     vector_for_each (row, &counts->rows) {
         vector_cover(&row->tallies, counts->events.count - 1);
         struct tally *tallies = row->tallies.items;
@@ -276,7 +275,7 @@ static void complete_rows(struct counting *counting) {
 struct error *event_counts_init(struct event_counts *counts, struct replay *replay,
                                 const struct account_options *options, unsigned needs,
                                 struct notes *notes) {
-    *counts = (struct event_counts){0};
+    *counts = (struct event_counts){};
     RETURN_IF_ERROR(periods_init(&counts->periods, states_span(replay), options->interval_ns));
     struct counting counting = {counts, replay, options, needs & (NEED_CPU | NEED_CGROUP)};
     actor_filter_init(&counting.filter, options->tasks, replay);
@@ -286,7 +285,7 @@ struct error *event_counts_init(struct event_counts *counts, struct replay *repl
         plan_switches(&counting, &coverage);
     if (counting.filter.passes_all && !(needs & NEED_CGROUP))
         count_totals(&counting, coverage.switches);
-    CLEANUP(census_deinit) struct census census = {0};
+    CLEANUP(census_deinit) struct census census = {};
     struct error *error =
         coverage.switches ? count_switches(&counting, &census) : count_samples(&counting, &census);
     if (!error)

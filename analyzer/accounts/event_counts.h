@@ -46,9 +46,9 @@ struct event_counts {
 };
 
 // `needs` splits the rows. Even after an error, the counts must be deinitialized.
-MUST_CHECK struct error *event_counts_init(struct event_counts *counts, struct replay *replay,
-                                           const struct account_options *options, unsigned needs,
-                                           struct notes *notes);
+[[nodiscard]] struct error *event_counts_init(struct event_counts *counts, struct replay *replay,
+                                              const struct account_options *options, unsigned needs,
+                                              struct notes *notes);
 void event_counts_deinit(struct event_counts *counts);
 
 static inline bool tally_is_partial(struct tally tally) {

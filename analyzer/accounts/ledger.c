@@ -84,13 +84,13 @@ static bool is_active(const struct ledger *ledger, const struct account *account
 
 // Returns the first of those at the top.
 static struct account *link_shown(struct ledger *ledger, const struct account_options *options) {
-    struct account *first_top = NULL;
+    struct account *first_top = nullptr;
     for (size_t i = ledger->accounts.count; i--;) {
         struct account *account = ledger->accounts.items[i];
         if (!is_picked(account, options) || !is_active(ledger, account))
             continue;
         if (account->parent && !is_picked(account->parent, options))
-            account->parent = NULL;
+            account->parent = nullptr;
         if (account->parent && options->levels &&
             ledger->groups.list.items[account->group].depth >= options->levels)
             continue;
@@ -106,7 +106,7 @@ static const struct account *next_in_tree(const struct account *account) {
         return account->first_child;
     while (account && !account->next_sibling)
         account = account->parent;
-    return account ? account->next_sibling : NULL;
+    return account ? account->next_sibling : nullptr;
 }
 
 void ledger_close(struct ledger *ledger, const struct account_options *options) {

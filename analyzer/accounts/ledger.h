@@ -26,7 +26,7 @@ void ledger_deinit(struct ledger *ledger);
 struct account *ledger_look_up(struct ledger *ledger, uint32_t period, uint32_t group);
 
 static inline uint64_t *ledger_figures(struct ledger *ledger, size_t period, uint32_t group) {
-    struct account *latest = group < ledger->latest.count ? ledger->latest.items[group] : NULL;
+    struct account *latest = group < ledger->latest.count ? ledger->latest.items[group] : nullptr;
     return latest && latest->period == period
                ? latest->own
                : ledger_look_up(ledger, (uint32_t)period, group)->own;

@@ -201,9 +201,9 @@ static bool end_pass(struct inquiry *inquiry) {
             charge_one(inquiry, *claim, queue->nobody[CULPRIT_UNKNOWN]);
         tenancy_deinit(&queue->tenancy);
         vector_deinit(&queue->open);
-        queue->tenancy = (struct tenancy){0};
+        queue->tenancy = (struct tenancy){};
         queue->open = queue->put_off;
-        queue->put_off = (claim_vector){0};
+        queue->put_off = (claim_vector){};
         any_put_off |= queue->open.count > 0;
     }
     inquiry->identities.count = 0;
@@ -215,17 +215,17 @@ static struct error *inquire(struct inquiry *inquiry, struct replay *replay, str
                                 .follows_outsiders = true};
     struct error *error = observe_cgroups(replay, inquiry->options, &observer, notes);
     if (end_pass(inquiry)) {
-        observer.interval = NULL;
+        observer.interval = nullptr;
         observer.slice = on_slice_again;
         error =
-            error ? error : observe_cgroups(replay, &(struct account_options){0}, &observer, notes);
+            error ? error : observe_cgroups(replay, &(struct account_options){}, &observer, notes);
         end_pass(inquiry);
     }
     return error;
 }
 
 static size_t count_cpus(const struct trace *trace) {
-    AUTO_VECTOR u32_vector cpus = {0};
+    AUTO_VECTOR u32_vector cpus = {};
     error_destroy(parse_cpu_list(trace_property(trace, "cpus"), &cpus));
     return cpus.count ? cpus.count : MAX_CPUS;
 }
@@ -233,7 +233,7 @@ static size_t count_cpus(const struct trace *trace) {
 struct error *neighbours_init(struct neighbours *neighbours, struct replay *replay,
                               const struct account_options *options, unsigned needs,
                               struct notes *notes) {
-    *neighbours = (struct neighbours){0};
+    *neighbours = (struct neighbours){};
     struct states_coverage coverage = states_coverage(replay);
     if (coverage.switches && !coverage.whole_cpus)
         return error_create("%s does not tell who else held its CPUs; record with -a or -C",

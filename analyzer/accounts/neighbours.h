@@ -12,7 +12,7 @@ struct neighbours {
 
 // The task filter picks victims. `needs` splits culprits by NEED_COMM, NEED_PID, NEED_TID and
 // NEED_CPU. It fails unless whole CPUs were recorded. Even then, the result must be deinitialized.
-MUST_CHECK struct error *neighbours_init(struct neighbours *neighbours, struct replay *replay,
-                                         const struct account_options *options, unsigned needs,
-                                         struct notes *notes);
+[[nodiscard]] struct error *neighbours_init(struct neighbours *neighbours, struct replay *replay,
+                                            const struct account_options *options, unsigned needs,
+                                            struct notes *notes);
 void neighbours_deinit(struct neighbours *neighbours);

@@ -5,7 +5,7 @@
 
 void tally_deinit(struct tally *tally) {
     free(tally->items);
-    *tally = (struct tally){0};
+    *tally = (struct tally){};
 }
 
 // The item with this id, or else the free place where it belongs.
@@ -17,7 +17,7 @@ static struct tally_item *probe(const struct tally *tally, uint32_t id) {
 }
 
 static void grow(struct tally *tally) {
-    struct tally grown = {NULL, tally->capacity + tally->capacity / 2 + 4, tally->count};
+    struct tally grown = {nullptr, tally->capacity + tally->capacity / 2 + 4, tally->count};
     grown.items = allocate_zeroed(grown.capacity, sizeof *grown.items);
     tally_for_each (item, tally)
         *probe(&grown, item->id) = *item;

@@ -12,7 +12,7 @@ void tenancy_deinit(struct tenancy *tenancy) {
 }
 
 static struct tenant *tenant_at(const struct tenancy *tenancy, uint32_t place) {
-    return place ? &tenancy->tenants.items[place - 1] : NULL;
+    return place ? &tenancy->tenants.items[place - 1] : nullptr;
 }
 
 static struct tenant *make_newest(struct tenancy *tenancy, uint32_t id) {
@@ -44,7 +44,7 @@ void tenancy_add(struct tenancy *tenancy, uint32_t id, struct time_span span) {
         return;
     tenancy->known.to = span.to;
     struct tenant *tenant = make_newest(tenancy, id);
-    struct turn *last = tenant->turns.count ? vector_last(&tenant->turns) : NULL;
+    struct turn *last = tenant->turns.count ? vector_last(&tenant->turns) : nullptr;
     if (last && last->to == span.from) {
         last->to = span.to;
         return;

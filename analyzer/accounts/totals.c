@@ -24,7 +24,7 @@ static bool cut_to(struct total_gain *gain, struct time_span window) {
 
 void list_total_gains(struct replay *replay, total_gain_vector *gains) {
     const struct trace *trace = replay->trace;
-    CLEANUP(map_deinit) struct map latest = {0};
+    CLEANUP(map_deinit) struct map latest = {};
     for (size_t i = 0; i < trace->facts.count; i++) {
         const struct fact *fact = &trace->facts.items[i];
         if (fact->kind != FACT_COUNTER || fact->counter.event >= trace->events.list.count ||
@@ -42,7 +42,7 @@ void list_total_gains(struct replay *replay, total_gain_vector *gains) {
 }
 
 bool totals_show_multiplexing(struct replay *replay) {
-    AUTO_VECTOR total_gain_vector gains = {0};
+    AUTO_VECTOR total_gain_vector gains = {};
     list_total_gains(replay, &gains);
     vector_for_each (gain, &gains)
         if (!gain->on_tasks && gain->counted_ns < gain->enabled_ns)

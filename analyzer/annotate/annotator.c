@@ -52,7 +52,7 @@ void annotator_destroy(struct annotator *annotator) {
 static struct listing list_function(const struct annotator *annotator,
                                     const struct function_use *use, uint64_t whole,
                                     struct annotator_worker *worker) {
-    struct listing listing = {0};
+    struct listing listing = {};
     struct listing_work work = {use, &listing, .storage = &worker->storage};
     listing_add_rows(&work);
     if (annotator->options.folds)
@@ -65,8 +65,8 @@ struct error *annotate_entry(struct hist_entry *entry, const struct hist_table *
                              void *argument, unsigned worker) {
     struct annotator *annotator = argument;
     if (table != annotator->options.table)
-        return NULL;
-    CLEANUP(function_uses_deinit) struct function_uses uses = {0};
+        return nullptr;
+    CLEANUP(function_uses_deinit) struct function_uses uses = {};
     function_uses_add_samples(&uses, annotator->hist, entry);
     const struct hist_entry *blocks = side_hist_find(&annotator->blocks, table->event, entry);
     if (blocks)
@@ -79,5 +79,5 @@ struct error *annotate_entry(struct hist_entry *entry, const struct hist_table *
     vector_for_each (use, &uses.list)
         vector_push(&annotation->listings, list_function(annotator, use, entry->self.weight, own));
     entry->details = annotation;
-    return NULL;
+    return nullptr;
 }

@@ -20,9 +20,9 @@ struct annotator;
 
 // Follows hist_collapse, and reads the trace again if it may have blocks. The annotations live as
 // long as the result, which must be destroyed even after an error.
-MUST_CHECK struct error *annotator_create(const struct hist *hist, struct replay *replay,
-                                          const struct annotator_options *options,
-                                          struct annotator **annotator);
+[[nodiscard]] struct error *annotator_create(const struct hist *hist, struct replay *replay,
+                                             const struct annotator_options *options,
+                                             struct annotator **annotator);
 void annotator_destroy(struct annotator *annotator);
 
 // Its argument is the `struct annotator`.

@@ -60,7 +60,7 @@ static void describe(struct decoder *decoder, struct instruction *instruction) {
 
 // As an assembler would take it back.
 static const char *spell_bytes(const struct decoder *decoder, struct span bytes) {
-    CLEANUP(buffer_deinit) struct buffer text = {0};
+    CLEANUP(buffer_deinit) struct buffer text = {};
     struct cursor word = cursor_over_little_endian(bytes);
     if (!decoder->is_x86)
         return arena_format(decoder->texts, ".inst 0x%08x", cursor_u32(&word));
@@ -144,11 +144,11 @@ struct error *disassemble(const struct machine_code *code, struct map *starts, s
     decode_all(&decoder, instructions);
     cs_free(decoder.decoded, 1);
     cs_close(&decoder.handle);
-    return NULL;
+    return nullptr;
 }
 
 const struct instruction *instruction_at(const instruction_vector *instructions, uint64_t address) {
     size_t count = vector_count_up_to(instructions, address);
-    const struct instruction *found = count ? &instructions->items[count - 1] : NULL;
-    return found && address - found->address < found->size ? found : NULL;
+    const struct instruction *found = count ? &instructions->items[count - 1] : nullptr;
+    return found && address - found->address < found->size ? found : nullptr;
 }

@@ -29,8 +29,8 @@ typedef VECTOR(struct instruction) instruction_vector;
 
 // `starts` has addresses at which instructions are known to begin, and gains the targets of jumps.
 // Without `texts` to keep them in, instructions get no text.
-MUST_CHECK struct error *disassemble(const struct machine_code *code, struct map *starts,
-                                     struct arena *texts, instruction_vector *instructions);
+[[nodiscard]] struct error *disassemble(const struct machine_code *code, struct map *starts,
+                                        struct arena *texts, instruction_vector *instructions);
 
 // The one that covers `address`, or NULL.
 const struct instruction *instruction_at(const instruction_vector *instructions, uint64_t address);

@@ -25,7 +25,7 @@ static void unfold_around(struct listing *listing, size_t row) {
 }
 
 static void unfold_hot_rows(struct listing *listing, uint64_t whole) {
-    AUTO_VECTOR VECTOR(struct keyed) by_weight = {0};
+    AUTO_VECTOR VECTOR(struct keyed) by_weight = {};
     for (size_t i = 0; i < listing->rows.count; i++) {
         const struct listing_row *row = &listing->rows.items[i];
         if (row->amount.weight)

@@ -33,7 +33,7 @@ static struct function_use *use_of(struct function_uses *uses, struct binary *bi
 
 void function_uses_add_samples(struct function_uses *uses, const struct hist *hist,
                                const struct hist_entry *entry) {
-    AUTO_VECTOR chain_vector chains = {0};
+    AUTO_VECTOR chain_vector chains = {};
     hist_entry_chains(hist, entry, &chains);
     vector_for_each (chain, &chains) {
         const struct frame *frame = catalog_frame(hist->catalog, chain_frame(chain, 0));
@@ -45,7 +45,7 @@ void function_uses_add_samples(struct function_uses *uses, const struct hist *hi
 
 void function_uses_add_blocks(struct function_uses *uses, const struct hist *hist,
                               const struct hist_entry *entry) {
-    AUTO_VECTOR chain_vector chains = {0};
+    AUTO_VECTOR chain_vector chains = {};
     hist_entry_chains(hist, entry, &chains);
     vector_for_each (chain, &chains) {
         const struct frame *first = catalog_frame(hist->catalog, chain_frame(chain, 0));

@@ -48,5 +48,5 @@ void function_uses_add_blocks(struct function_uses *uses, const struct hist *his
 void function_uses_finish(struct function_uses *uses);
 
 // The error says what is missing, without naming the function.
-MUST_CHECK struct error *function_use_find_code(const struct function_use *use,
-                                                struct machine_code *code);
+[[nodiscard]] struct error *function_use_find_code(const struct function_use *use,
+                                                   struct machine_code *code);

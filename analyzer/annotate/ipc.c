@@ -33,25 +33,25 @@ static struct error *try_blocks(struct ipc *ipc, struct replay_list replays, enu
     bool has_symbol =
         sort_keys_find(keys, "symbol") >= 0 || sort_keys_find(keys, "symbol_from") >= 0;
     if (!has_symbol && wish == IPC_WHERE_EXACT)
-        return NULL;
+        return nullptr;
     RETURN_IF_ERROR(side_hist_init_blocks(&ipc->side, ipc->hist, replays));
     if (!side_hist_has_weight(&ipc->side))
-        return NULL;
+        return nullptr;
     if (!has_symbol && ipc->side.hist->options.keys.count < keys->count) {
         ipc->advice = "branch stacks give the IPC of whole functions: add symbol to --sort, or use "
                       "the annotate view";
-        return NULL;
+        return nullptr;
     }
     ipc->method = IPC_FROM_BLOCKS;
     ipc->description = string_copy("IPC: from branch stacks, the instructions of straight-line "
                                    "blocks over their cycles");
-    return NULL;
+    return nullptr;
 }
 
 static struct error *try_events(struct ipc *ipc, struct replay_list replays) {
     const struct catalog *catalog = ipc->hist->catalog;
     if (hist_needs(ipc->hist) & NEED_BRANCHES || !ipc_events_find(replays.items[0], &ipc->events))
-        return NULL;
+        return nullptr;
     ipc->method = IPC_FROM_EVENTS;
     ipc->description = string_format("IPC: the ratio of sampled events, %s over %s%s",
                                      catalog_name(catalog, ipc->events.instructions),
@@ -63,9 +63,9 @@ static struct error *try_events(struct ipc *ipc, struct replay_list replays) {
 
 struct error *ipc_create(const struct hist *hist, struct replay_list replays, enum ipc_wish wish,
                          struct ipc **ipc) {
-    *ipc = NULL;
+    *ipc = nullptr;
     if (wish == IPC_NEVER)
-        return NULL;
+        return nullptr;
     struct ipc *made = *ipc = allocate_zeroed(1, sizeof *made);
     made->hist = hist;
     made->advice = "IPC needs branch stacks with cycles (cgrec -b), or samples of both cycles and "
@@ -73,12 +73,12 @@ struct error *ipc_create(const struct hist *hist, struct replay_list replays, en
     RETURN_IF_ERROR(try_blocks(made, replays, wish));
     if (!made->method && wish == IPC_WHERE_EXACT) {
         ipc_destroy(made);
-        *ipc = NULL;
-        return NULL;
+        *ipc = nullptr;
+        return nullptr;
     }
     made->functions = interner_create(sizeof(struct decoded_function));
     vector_cover(&made->by_entry, hist_entry_id_limit(hist));
-    return made->method ? NULL : try_events(made, replays);
+    return made->method ? nullptr : try_events(made, replays);
 }
 
 void ipc_destroy(struct ipc *ipc) {
@@ -99,12 +99,12 @@ void ipc_destroy(struct ipc *ipc) {
 static struct error *read_code(const struct function_use *use, instruction_vector *code) {
     struct machine_code bytes;
     RETURN_IF_ERROR(function_use_find_code(use, &bytes));
-    CLEANUP(map_deinit) struct map starts = {0};
-    return disassemble(&bytes, &starts, NULL, code);
+    CLEANUP(map_deinit) struct map starts = {};
+    return disassemble(&bytes, &starts, nullptr, code);
 }
 
 static const struct decoded_function *decode(struct ipc *ipc, const struct function_use *use) {
-    uint32_t id = intern(ipc->functions, use, FUNCTION_IDENTITY_SIZE, NULL);
+    uint32_t id = intern(ipc->functions, use, FUNCTION_IDENTITY_SIZE, nullptr);
     struct decoded_function *function = interned_payload(ipc->functions, id);
     if (once_begin(&function->decoded)) {
         function->failure = read_code(use, &function->code);
@@ -114,7 +114,7 @@ static const struct decoded_function *decode(struct ipc *ipc, const struct funct
 }
 
 static void add_blocks(struct ipc *ipc, const struct hist_entry *blocks, struct entry_ipc *result) {
-    CLEANUP(function_uses_deinit) struct function_uses uses = {0};
+    CLEANUP(function_uses_deinit) struct function_uses uses = {};
     function_uses_add_blocks(&uses, ipc->side.hist, blocks);
     function_uses_finish(&uses);
     vector_for_each (use, &uses.list) {
@@ -135,8 +135,7 @@ static uint64_t weight_of_event(const struct ipc *ipc, name_id event,
 }
 
 struct error *find_entry_ipc(struct hist_entry *entry, const struct hist_table *table,
-                             void *argument, unsigned worker) {
-    (void)worker;
+                             void *argument, unsigned) {
     struct ipc *ipc = argument;
     struct entry_ipc *result = &ipc->by_entry.items[entry->id];
     if (ipc->method == IPC_FROM_EVENTS) {
@@ -147,7 +146,7 @@ struct error *find_entry_ipc(struct hist_entry *entry, const struct hist_table *
         if (blocks)
             add_blocks(ipc, blocks, result);
     }
-    return NULL;
+    return nullptr;
 }
 
 enum ipc_method ipc_method(const struct ipc *ipc) {
@@ -164,7 +163,7 @@ struct ipc_counts ipc_of_entry(const struct ipc *ipc, const struct hist_entry *e
 
 static void note_unread(const struct ipc *ipc, const struct hist_table *table,
                         struct notes *notes) {
-    CLEANUP(map_deinit) struct map weights = {0};
+    CLEANUP(map_deinit) struct map weights = {};
     size_t named = 0;
     vector_for_each (entry, &table->entries) {
         const struct entry_ipc *result = &ipc->by_entry.items[entry->id];

@@ -20,8 +20,8 @@ struct ipc;
 
 // Follows hist_collapse, and reads the traces again if they have what it takes. With IPC_NEVER, or
 // IPC_WHERE_EXACT and no method, the result is NULL. Even after an error it must be destroyed.
-MUST_CHECK struct error *ipc_create(const struct hist *hist, struct replay_list replays,
-                                    enum ipc_wish wish, struct ipc **ipc);
+[[nodiscard]] struct error *ipc_create(const struct hist *hist, struct replay_list replays,
+                                       enum ipc_wish wish, struct ipc **ipc);
 void ipc_destroy(struct ipc *ipc);
 
 // Its argument is the `struct ipc`. A function is disassembled once, however many entries have it.

@@ -10,7 +10,7 @@ static bool count_alike(const struct event *a, const struct event *b) {
 bool ipc_events_find(const struct replay *replay, struct ipc_events *found) {
     struct selection selection;
     struct replay unselected = replay_of_all_events(replay, &selection);
-    AUTO_VECTOR u32_vector names = {0};
+    AUTO_VECTOR u32_vector names = {};
     error_destroy(choose_events(&unselected, &names));
     const struct event *events = replay->trace->events.list.items;
     for (size_t cycles = 0; cycles < names.count; cycles++) {

@@ -12,7 +12,7 @@ struct line_finder {
 
 static const char *format_srcline(struct arena *storage, const struct source_frame *frame) {
     return frame->file ? arena_format(storage, "%s:%" PRIu32, basename(frame->file), frame->line)
-                       : NULL;
+                       : nullptr;
 }
 
 static struct source_place *make_place(const struct line_finder *finder,
@@ -29,7 +29,7 @@ static struct source_place *make_place(const struct line_finder *finder,
 }
 
 static uint32_t intern_key(struct line_finder *finder, struct interner *interner) {
-    return intern(interner, finder->key.bytes, finder->key.size, NULL);
+    return intern(interner, finder->key.bytes, finder->key.size, nullptr);
 }
 
 static void add_to_key(struct line_finder *finder, const char *text, uint32_t line) {
@@ -71,7 +71,7 @@ static void remark_on_source(const struct line_finder *finder) {
         return;
     const char *path = work->listing->lines.items[0].place->path;
     const struct source_file *file = source_files_get(finder->files, path);
-    const char *remark = NULL;
+    const char *remark = nullptr;
     if (!file->contents)
         remark = "%s was not found; --source-dir names the folder that has it";
     else if (work->built && file->modified > work->built)

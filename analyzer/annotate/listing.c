@@ -17,7 +17,7 @@ static struct error *read_code(struct listing_work *work, instruction_vector *co
     struct machine_code bytes;
     RETURN_IF_ERROR(function_use_find_code(work->use, &bytes));
     work->built = bytes.built;
-    CLEANUP(map_deinit) struct map starts = {0};
+    CLEANUP(map_deinit) struct map starts = {};
     vector_for_each (hit, &work->use->hits)
         map_set(&starts, address_of(work, hit->offset), true);
     vector_for_each (block, &work->use->blocks)
@@ -27,12 +27,12 @@ static struct error *read_code(struct listing_work *work, instruction_vector *co
 
 static const char *name_target(const struct listing_work *work,
                                const struct instruction *instruction) {
-    CLEANUP(buffer_deinit) struct buffer name = {0};
+    CLEANUP(buffer_deinit) struct buffer name = {};
     if (instruction->kind == INSTRUCTION_THROUGH_SLOT)
         binary_name_slot(work->use->binary, instruction->target, &name);
     else
         binary_name_code(work->use->binary, instruction->target, work->use->function.since, &name);
-    return name.size ? arena_copy_string(work->storage, buffer_string(&name), name.size) : NULL;
+    return name.size ? arena_copy_string(work->storage, buffer_string(&name), name.size) : nullptr;
 }
 
 static void add_instructions(const struct listing_work *work, const instruction_vector *code) {
@@ -44,7 +44,7 @@ static void add_instructions(const struct listing_work *work, const instruction_
         row->instruction = instruction->text;
         const struct instruction *inside = instruction->kind == INSTRUCTION_JUMP
                                                ? instruction_at(code, instruction->target)
-                                               : NULL;
+                                               : nullptr;
         if (inside) {
             row->marks |= inside > instruction ? JUMPS_AHEAD : JUMPS_BACK;
             row->jump_address = inside->address;
@@ -127,7 +127,7 @@ void listing_add_rows(struct listing_work *work) {
                     : binary_is_jit(use->binary) ? binary_name(use->binary)
                                                  : binary_path(use->binary);
     listing->address = use->binary ? binary_code_address(use->binary, use->function.offset) : 0;
-    AUTO_VECTOR instruction_vector code = {0};
+    AUTO_VECTOR instruction_vector code = {};
     struct error *failure = read_code(work, &code);
     if (failure) {
         listing->missing = arena_format(work->storage, "%s", failure->message);

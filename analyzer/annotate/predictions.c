@@ -3,9 +3,9 @@
 #include "analyzer/replay/branches.h"
 
 struct predictions count_predictions(const struct hist *hist, const struct hist_entry *entry) {
-    AUTO_VECTOR chain_vector chains = {0};
+    AUTO_VECTOR chain_vector chains = {};
     hist_entry_chains(hist, entry, &chains);
-    struct predictions predictions = {0};
+    struct predictions predictions = {};
     vector_for_each (chain, &chains) {
         if (chain->length < BRANCH_WORDS)
             continue;

@@ -5,13 +5,13 @@
 #include "analyzer/replay/samples.h"
 
 static struct error *weigh(struct hist *hist, struct replay *replay) {
-    AUTO_VECTOR u32_vector names = {0};
+    AUTO_VECTOR u32_vector names = {};
     RETURN_IF_ERROR(choose_events(replay, &names));
     vector_for_each (name, &names)
         if (*name)
             hist_add_event(hist, *name);
     struct stack_sink sink = hist_sink(hist);
-    CLEANUP(census_deinit) struct census census = {0};
+    CLEANUP(census_deinit) struct census census = {};
     return weigh_samples(replay, hist_needs(hist), &sink, &census);
 }
 
@@ -23,13 +23,13 @@ static const struct hist_entry **place_of(const struct side_hist *side, name_id 
     uint64_t key[1 + MAX_SORT_KEYS] = {event};
     for (size_t i = 0; i < keys->count; i++)
         key[1 + i] = entry->values[sort_keys_find(&owner->options.keys, keys->items[i]->name)];
-    uint32_t id = intern(side->index, key, (1 + keys->count) * sizeof *key, NULL);
+    uint32_t id = intern(side->index, key, (1 + keys->count) * sizeof *key, nullptr);
     return interned_payload(side->index, id);
 }
 
 static void begin(struct side_hist *side, struct hist_options options) {
     options.keeps_leaves = options.paths_from_root = false;
-    options.limit = (struct threshold){0};
+    options.limit = (struct threshold){};
     side->hist = hist_create(&options, side->main->catalog, side->main->workers);
     side->index = interner_create(sizeof(const struct hist_entry *));
 }
@@ -72,7 +72,7 @@ struct error *side_hist_init_blocks(struct side_hist *side, const struct hist *m
     }
     if (side->hist)
         finish(side);
-    return NULL;
+    return nullptr;
 }
 
 struct error *side_hist_init_events(struct side_hist *side, const struct hist *main,
@@ -87,7 +87,7 @@ struct error *side_hist_init_events(struct side_hist *side, const struct hist *m
         RETURN_IF_ERROR(weigh(side->hist, &unselected));
     }
     finish(side);
-    return NULL;
+    return nullptr;
 }
 
 void side_hist_deinit(struct side_hist *side) {
@@ -104,5 +104,5 @@ bool side_hist_has_weight(const struct side_hist *side) {
 
 const struct hist_entry *side_hist_find(const struct side_hist *side, name_id event,
                                         const struct hist_entry *entry) {
-    return side->hist ? *place_of(side, event, side->main, entry) : NULL;
+    return side->hist ? *place_of(side, event, side->main, entry) : nullptr;
 }

@@ -21,11 +21,11 @@ struct replay_list {
 //
 // Blocks have no line, caller or target, so the keys and filters that need those are left out. It
 // has no entries, at once, unless some trace may have blocks.
-MUST_CHECK struct error *side_hist_init_blocks(struct side_hist *side, const struct hist *main,
-                                               struct replay_list replays);
+[[nodiscard]] struct error *side_hist_init_blocks(struct side_hist *side, const struct hist *main,
+                                                  struct replay_list replays);
 // All profiled events, whichever of them `main` has.
-MUST_CHECK struct error *side_hist_init_events(struct side_hist *side, const struct hist *main,
-                                               struct replay_list replays);
+[[nodiscard]] struct error *side_hist_init_events(struct side_hist *side, const struct hist *main,
+                                                  struct replay_list replays);
 void side_hist_deinit(struct side_hist *side);
 
 bool side_hist_has_weight(const struct side_hist *side);

@@ -51,7 +51,7 @@ static void find_file(const struct source_folders *folders, const char *path,
             if (try_path(*tree, end, file))
                 return;
     if (!folders->symfs || !try_path(folders->symfs, path, file))
-        try_path(NULL, path, file);
+        try_path(nullptr, path, file);
 }
 
 const struct source_file *source_files_get(struct source_files *files, const char *path) {
@@ -67,7 +67,7 @@ const struct source_file *source_files_get(struct source_files *files, const cha
 
 const char *source_file_line(const struct source_file *file, uint32_t line, struct arena *storage) {
     if (!line || line > file->line_starts.count)
-        return NULL;
+        return nullptr;
     const char *start = file->contents + file->line_starts.items[line - 1];
     start += strspn(start, " \t");
     const char *end = strchrnul(start, '\n');

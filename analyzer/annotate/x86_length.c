@@ -22,7 +22,7 @@ enum opcode_map {
     MAP_6,
 };
 
-#define IS_ONE_OF(byte, list) (memchr(list, byte, sizeof(list) - 1) != NULL)
+#define IS_ONE_OF(byte, list) (memchr(list, byte, sizeof(list) - 1) != nullptr)
 #define LEGACY_PREFIXES "\x26\x2e\x36\x3e\x64\x65\x66\x67\xf0\xf2\xf3"
 // Of map 0F:
 #define OPCODES_WITH_IMMEDIATE "\x70\x71\x72\x73\xc2\xc4\xc5\xc6"

@@ -113,7 +113,7 @@ static void build_children(const struct builder *builder, struct call_node *node
     }
     sort_keyed(places, count);
 
-    AUTO_VECTOR VECTOR(struct branch) shown = {0};
+    AUTO_VECTOR VECTOR(struct branch) shown = {};
     node->whole = whole_of_children(builder, node);
     for (size_t next = 0; next < count;) {
         struct branch branch = take_branch(builder, places + next, count - next);
@@ -143,7 +143,7 @@ static void build_children(const struct builder *builder, struct call_node *node
 const struct call_node *call_tree_build(const struct tree_rules *rules, const chain_vector *chains,
                                         uint64_t total, struct arena *nodes) {
     struct call_node *root = arena_allocate(nodes, sizeof *root);
-    AUTO_FREE struct keyed *places = reallocate(NULL, chains->count, sizeof *places);
+    AUTO_FREE struct keyed *places = reallocate(nullptr, chains->count, sizeof *places);
     for (size_t i = 0; i < chains->count; i++) {
         places[i].value = i;
         amount_add(&root->chain.amount, chains->items[i].amount);
@@ -154,9 +154,9 @@ const struct call_node *call_tree_build(const struct tree_rules *rules, const ch
 }
 
 struct amount call_node_remainder(const struct call_node *node) {
-    struct amount outside = node->has_figure ? node->ended.all : (struct amount){0};
+    struct amount outside = node->has_figure ? node->ended.all : (struct amount){};
     if (!node->child_count)
-        return (struct amount){0};
+        return (struct amount){};
     return (struct amount){node->unshown.all.weight - outside.weight,
                            node->unshown.all.samples - outside.samples};
 }
@@ -175,9 +175,9 @@ static void list_paths(const struct graph_options *options, const struct call_no
 // Equal weights keep the order of the tree, which does not depend on timing.
 void call_tree_list_paths(const struct tree_rules *rules, const struct call_node *root,
                           call_path_vector *paths) {
-    AUTO_VECTOR call_path_vector found = {0};
+    AUTO_VECTOR call_path_vector found = {};
     list_paths(rules->options, root, &found);
-    AUTO_FREE struct keyed *order = reallocate(NULL, found.count, sizeof *order);
+    AUTO_FREE struct keyed *order = reallocate(nullptr, found.count, sizeof *order);
     for (size_t i = 0; i < found.count; i++)
         order[i] = (struct keyed){UINT64_MAX - found.items[i].share->all.weight, i};
     sort_keyed(order, found.count);
@@ -193,8 +193,8 @@ void chains_prune(const struct tree_rules *rules, uint64_t total, chain_vector *
     if (graph_is_flat(&options))
         options.mode = GRAPH_ABSOLUTE;
     struct tree_rules as_tree = {&options, rules->catalog, rules->labels};
-    CLEANUP(arena_deinit) struct arena nodes = {0};
-    AUTO_VECTOR call_path_vector paths = {0};
+    CLEANUP(arena_deinit) struct arena nodes = {};
+    AUTO_VECTOR call_path_vector paths = {};
     call_tree_list_paths(&as_tree, call_tree_build(&as_tree, chains, total, &nodes), &paths);
     chains->count = 0;
     vector_for_each (path, &paths) {

@@ -28,7 +28,7 @@ void chains_sort(const struct frame_ranks *ranks, const chain_vector *chains,
                  chain_vector *sorted) {
     if (!chains->count)
         return;
-    AUTO_FREE struct keyed *places = reallocate(NULL, chains->count, sizeof *places);
+    AUTO_FREE struct keyed *places = reallocate(nullptr, chains->count, sizeof *places);
     for (size_t i = 0; i < chains->count; i++)
         places[i].value = i;
     vector_reserve(sorted, sorted->count + chains->count);

@@ -9,7 +9,7 @@ struct sorting {
 
 static void place_frames(struct code_stacks *stacks, size_t count) {
     const struct catalog *catalog = stacks->hist->catalog;
-    CLEANUP(map_deinit) struct map names_by_binary = {0};
+    CLEANUP(map_deinit) struct map names_by_binary = {};
     stacks->places = arena_allocate(&stacks->storage, count * sizeof *stacks->places);
     for (frame_id id = 0; id < count; id++) {
         const struct frame *frame = catalog_frame(catalog, id);
@@ -51,7 +51,7 @@ static int compare_frames(const void *left, const void *right, void *argument) {
 }
 
 static void rank_frames(struct code_stacks *stacks, size_t count) {
-    AUTO_FREE frame_id *frames = reallocate(NULL, count, sizeof *frames);
+    AUTO_FREE frame_id *frames = reallocate(nullptr, count, sizeof *frames);
     for (frame_id id = 0; id < count; id++)
         frames[id] = id;
     qsort_r(frames, count, sizeof *frames, compare_frames, stacks);
@@ -66,23 +66,22 @@ static void rank_frames(struct code_stacks *stacks, size_t count) {
 }
 
 static struct error *sort_entry(struct hist_entry *entry, const struct hist_table *table,
-                                void *argument, unsigned worker) {
-    (void)worker;
+                                void *argument, unsigned) {
     const struct sorting *sorting = argument;
     const struct code_stacks *stacks = sorting->stacks;
     if (table != stacks->table)
-        return NULL;
-    AUTO_VECTOR chain_vector chains = {0};
+        return nullptr;
+    AUTO_VECTOR chain_vector chains = {};
     hist_entry_chains(stacks->hist, entry, &chains);
     if (sorting->pruning.options->mode != GRAPH_NONE) {
         // Pruning merges frames by name and keeps the first, which must not depend on timing.
         AUTO_VECTOR chain_vector unsorted = chains;
-        chains = (chain_vector){0};
+        chains = (chain_vector){};
         chains_sort(&stacks->ranks, &unsorted, &chains);
         chains_prune(&sorting->pruning, table->whole, &chains);
     }
     chains_sort(&stacks->ranks, &chains, &stacks->by_entry.items[entry - table->entries.items]);
-    return NULL;
+    return nullptr;
 }
 
 struct error *code_stacks_init(struct code_stacks *stacks, struct hist *hist,
@@ -90,7 +89,7 @@ struct error *code_stacks_init(struct code_stacks *stacks, struct hist *hist,
                                const struct graph_options *pruning) {
     *stacks = (struct code_stacks){hist, table};
     if (!table->entries.count)
-        return NULL;
+        return nullptr;
     progress_begin(hist->workers->progress, "Sorting names", 0);
     place_frames(stacks, interner_count(hist->catalog->frames));
     rank_frames(stacks, interner_count(hist->catalog->frames));

@@ -25,7 +25,7 @@ struct code_stacks {
 };
 
 // Resorts the hist. `pruning` is as for chains_prune.
-MUST_CHECK struct error *code_stacks_init(struct code_stacks *stacks, struct hist *hist,
-                                          const struct hist_table *table,
-                                          const struct graph_options *pruning);
+[[nodiscard]] struct error *code_stacks_init(struct code_stacks *stacks, struct hist *hist,
+                                             const struct hist_table *table,
+                                             const struct graph_options *pruning);
 void code_stacks_deinit(struct code_stacks *stacks);

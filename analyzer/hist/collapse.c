@@ -10,11 +10,10 @@ static void merge_totals(struct hist *hist, const struct worker_counts *counts) 
     flaw_counter_merge(&counts->flaws, &hist->flaws);
 }
 
-static struct error *settle_worker(void *argument, size_t index, unsigned worker) {
-    (void)worker;
+static struct error *settle_worker(void *argument, size_t index, unsigned) {
     struct hist_counts *counts = argument;
     worker_counts_settle(&counts->workers[index], counts->entries);
-    return NULL;
+    return nullptr;
 }
 
 static void merge_entry(struct hist *hist, uint32_t id) {
@@ -38,7 +37,7 @@ static void gather_links(struct hist *hist) {
     for (size_t entry = 1; entry <= entries; entry++)
         ends[entry] += ends[entry - 1];
     // Filling each entry's links from the back turns its end into its start.
-    counts->links = reallocate(NULL, ends[entries], sizeof *counts->links);
+    counts->links = reallocate(nullptr, ends[entries], sizeof *counts->links);
     for (unsigned i = 0; i < hist->workers->count; i++) {
         vector_for_each (link, &counts->workers[i].links)
             counts->links[--ends[link->entry]] = pair_key(link->path, link->position);

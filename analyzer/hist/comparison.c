@@ -16,7 +16,7 @@ static void add_side(struct comparison *comparison, enum side side) {
         memcpy(values, entry->values, size);
         if (dso >= 0)
             values[dso] = dso_in_any_process(hist->catalog, (name_id)values[dso]);
-        uint32_t id = intern(comparison->keys, values, size, NULL);
+        uint32_t id = intern(comparison->keys, values, size, nullptr);
         vector_cover(&comparison->changes, id);
         struct change *change = &comparison->changes.items[id];
         change->values = (const uint64_t *)interned_key(comparison->keys, id).bytes;
@@ -49,7 +49,7 @@ static double share_of(const struct comparison *comparison, const struct change 
 }
 
 static void judge_changes(struct comparison *comparison) {
-    AUTO_FREE double *chances = reallocate(NULL, comparison->changes.count, sizeof *chances);
+    AUTO_FREE double *chances = reallocate(nullptr, comparison->changes.count, sizeof *chances);
     vector_for_each (change, &comparison->changes) {
         change->delta_percent =
             100 * (share_of(comparison, change, AFTER) - share_of(comparison, change, BEFORE));

@@ -21,7 +21,8 @@ static uint64_t leaf_of(struct flaw_counter *counter, const struct frame *frame)
 
 static struct frame_traits look_into(struct flaw_counter *counter, const struct catalog *catalog,
                                      const struct frame *frame) {
-    const char *name = frame->flags & FRAME_UNNAMED ? NULL : catalog_name(catalog, frame->symbol);
+    const char *name =
+        frame->flags & FRAME_UNNAMED ? nullptr : catalog_name(catalog, frame->symbol);
     return (struct frame_traits){
         .leaf = leaf_of(counter, frame) & 0x3fffffff,
         .is_known = true,

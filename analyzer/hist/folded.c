@@ -24,9 +24,9 @@ static void rank_frames(struct folding *folding) {
     const struct catalog *catalog = folding->hist->catalog;
     struct folded *folded = folding->folded;
     size_t count = interner_count(catalog->frames);
-    AUTO_FREE const char **tokens = reallocate(NULL, 2 * count, sizeof *tokens);
-    CLEANUP(arena_deinit) struct arena scratch = {0};
-    CLEANUP(buffer_deinit) struct buffer text = {0};
+    AUTO_FREE const char **tokens = reallocate(nullptr, 2 * count, sizeof *tokens);
+    CLEANUP(arena_deinit) struct arena scratch = {};
+    CLEANUP(buffer_deinit) struct buffer text = {};
     folded->texts = arena_allocate(&folded->storage, count * sizeof *folded->texts);
     for (frame_id frame = 0; frame < count; frame++) {
         text.size = 0;
@@ -43,23 +43,22 @@ static void rank_frames(struct folding *folding) {
 }
 
 static struct error *fold_entry(struct hist_entry *entry, const struct hist_table *table,
-                                void *argument, unsigned worker) {
-    (void)worker;
+                                void *argument, unsigned) {
     const struct folding *folding = argument;
     if (table != folding->table)
-        return NULL;
-    AUTO_VECTOR chain_vector chains = {0};
+        return nullptr;
+    AUTO_VECTOR chain_vector chains = {};
     hist_entry_chains(folding->hist, entry, &chains);
     chains_prune(&folding->rules, table->whole, &chains);
     chains_sort(&folding->folded->ranks, &chains,
                 &folding->folded->groups.items[entry - table->entries.items].lines);
-    return NULL;
+    return nullptr;
 }
 
 static const char *prefix_of(const struct folding *folding, const struct hist_entry *entry) {
     const struct sort_keys *keys = &folding->hist->options.keys;
-    CLEANUP(buffer_deinit) struct buffer prefix = {0};
-    CLEANUP(buffer_deinit) struct buffer value = {0};
+    CLEANUP(buffer_deinit) struct buffer prefix = {};
+    CLEANUP(buffer_deinit) struct buffer value = {};
     for (size_t i = 0; i < keys->count; i++) {
         value.size = 0;
         sort_key_format(keys->items[i], folding->hist->catalog, entry->values[i], &value);
@@ -76,7 +75,7 @@ static int compare_groups(const void *left, const void *right) {
 
 struct error *folded_init(struct folded *folded, struct hist *hist, const struct hist_table *table,
                           const struct graph_options *graph) {
-    *folded = (struct folded){0};
+    *folded = (struct folded){};
     AUTO_FREE name_id *labels = label_frames(hist->catalog, graph->by_line);
     struct folding folding = {folded, hist, table, {graph, hist->catalog, labels}};
     progress_begin(hist->workers->progress, "Sorting names", 0);
@@ -87,7 +86,7 @@ struct error *folded_init(struct folded *folded, struct hist *hist, const struct
     for (size_t i = 0; i < table->entries.count; i++)
         folded->groups.items[i].prefix = prefix_of(&folding, &table->entries.items[i]);
     vector_sort(&folded->groups, compare_groups);
-    return NULL;
+    return nullptr;
 }
 
 void folded_deinit(struct folded *folded) {

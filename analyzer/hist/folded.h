@@ -22,9 +22,9 @@ struct folded {
 
 // Resorts the hist. Unless `graph->mode` is GRAPH_NONE, a branch below its threshold leaves its
 // weight with its parent.
-MUST_CHECK struct error *folded_init(struct folded *folded, struct hist *hist,
-                                     const struct hist_table *table,
-                                     const struct graph_options *graph);
+[[nodiscard]] struct error *folded_init(struct folded *folded, struct hist *hist,
+                                        const struct hist_table *table,
+                                        const struct graph_options *graph);
 void folded_deinit(struct folded *folded);
 
 // Appends a name so that it can add neither a frame nor a line.

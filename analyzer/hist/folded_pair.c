@@ -6,7 +6,7 @@
 static void merge_lines(const struct frame_ranks *ranks, const chain_vector *before,
                         long double scale, struct folded_group *group) {
     AUTO_VECTOR chain_vector after = group->lines;
-    group->lines = (chain_vector){0};
+    group->lines = (chain_vector){};
     for (size_t past = 0, next = 0; past < before->count || next < after.count;) {
         int order = past == before->count ? 1
                     : next == after.count
@@ -14,7 +14,7 @@ static void merge_lines(const struct frame_ranks *ranks, const chain_vector *bef
                         : chains_compare(ranks, &before->items[past], &after.items[next]);
         struct chain line = order < 0 ? before->items[past] : after.items[next++];
         if (order < 0)
-            line.amount = (struct amount){0};
+            line.amount = (struct amount){};
         uint64_t baseline = order > 0 ? 0 : before->items[past++].amount.weight;
         vector_push(&group->lines, line);
         vector_push(&group->baselines, (uint64_t)fminl(roundl(baseline * scale), UINT64_MAX));
@@ -23,15 +23,16 @@ static void merge_lines(const struct frame_ranks *ranks, const chain_vector *bef
 
 void folded_add_baseline(struct folded *folded, const struct folded *before, long double scale) {
     AUTO_VECTOR folded_group_vector after = folded->groups;
-    folded->groups = (folded_group_vector){0};
+    folded->groups = (folded_group_vector){};
     for (size_t past = 0, next = 0; past < before->groups.count || next < after.count;) {
-        const char *prefix = past < before->groups.count ? before->groups.items[past].prefix : NULL;
+        const char *prefix =
+            past < before->groups.count ? before->groups.items[past].prefix : nullptr;
         int order = !prefix               ? 1
                     : next == after.count ? -1
                                           : strcmp(prefix, after.items[next].prefix);
         struct folded_group group = order < 0 ? (struct folded_group){prefix} : after.items[next++];
         merge_lines(&folded->ranks,
-                    order > 0 ? &(chain_vector){0} : &before->groups.items[past++].lines, scale,
+                    order > 0 ? &(chain_vector){} : &before->groups.items[past++].lines, scale,
                     &group);
         vector_push(&folded->groups, group);
     }

@@ -27,7 +27,7 @@ struct error *pattern_vector_add(pattern_vector *patterns, const char *text) {
     int fault = regcomp(pattern, text, REG_EXTENDED | REG_NOSUB);
     if (!fault) {
         vector_push(patterns, pattern);
-        return NULL;
+        return nullptr;
     }
     char reason[128];
     regerror(fault, pattern, reason, sizeof reason);
@@ -47,7 +47,7 @@ void frame_judge_deinit(struct frame_judge *judge) {
 
 static bool matches_any(const pattern_vector *patterns, const char *name) {
     vector_for_each (pattern, patterns)
-        if (regexec(*pattern, name, 0, NULL, 0) == 0)
+        if (regexec(*pattern, name, 0, nullptr, 0) == 0)
             return true;
     return false;
 }

@@ -16,7 +16,7 @@ struct frame_filter {
 
 void frame_filter_deinit(struct frame_filter *filter);
 // A POSIX extended regular expression.
-MUST_CHECK struct error *pattern_vector_add(pattern_vector *patterns, const char *text);
+[[nodiscard]] struct error *pattern_vector_add(pattern_vector *patterns, const char *text);
 unsigned frame_filter_needs(const struct frame_filter *filter);
 
 // One worker's use of a filter. It judges each frame once.

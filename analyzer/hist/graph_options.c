@@ -27,7 +27,7 @@ static const struct word {
 };
 
 const char *graph_option_name(size_t index) {
-    return index < ARRAY_SIZE(words) ? words[index].name : NULL;
+    return index < ARRAY_SIZE(words) ? words[index].name : nullptr;
 }
 
 static bool is_number(const char *text) {
@@ -46,7 +46,7 @@ static struct error *apply_word(const char *name, struct graph_options *options)
         options->figure = word->value;
     else
         options->by_line = word->value;
-    return NULL;
+    return nullptr;
 }
 
 struct error *graph_options_parse(const char *list, struct graph_options *options) {
@@ -54,9 +54,9 @@ struct error *graph_options_parse(const char *list, struct graph_options *option
         options->mode = GRAPH_FRACTAL;
     if (!list) {
         options->order = options->order ? options->order : ORDER_CALLER;
-        return NULL;
+        return nullptr;
     }
-    CLEANUP(string_vector_deinit) string_vector items = {0};
+    CLEANUP(string_vector_deinit) string_vector items = {};
     split_list(list, &items);
     size_t numbers = 0;
     vector_for_each (item, &items) {
@@ -67,16 +67,16 @@ struct error *graph_options_parse(const char *list, struct graph_options *option
         else
             RETURN_IF_ERROR(parse_number(*item, UINT32_MAX, &options->most_branches));
     }
-    return NULL;
+    return nullptr;
 }
 
 bool reads_as_graph_options(const char *word) {
     // A list with a mistake in it is still a list, and gets an error that says so.
-    CLEANUP(string_vector_deinit) string_vector items = {0};
+    CLEANUP(string_vector_deinit) string_vector items = {};
     split_list(word, &items);
     bool known = false;
     vector_for_each (item, &items) {
-        struct error *error = apply_word(*item, &(struct graph_options){0});
+        struct error *error = apply_word(*item, &(struct graph_options){});
         known |= !error || (is_number(*item) && !(*item)[strspn(*item, "0123456789.% ")]);
         error_destroy(error);
     }

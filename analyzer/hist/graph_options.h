@@ -41,6 +41,6 @@ static inline bool graph_is_flat(const struct graph_options *options) {
 // The words of such a list; NULL past the last.
 const char *graph_option_name(size_t index);
 // Changes what the list names, such as "fractal,10,caller". NULL is a bare -g.
-MUST_CHECK struct error *graph_options_parse(const char *list, struct graph_options *options);
+[[nodiscard]] struct error *graph_options_parse(const char *list, struct graph_options *options);
 // Whether a word after -g is meant as its list, and not as a trace or a view.
 bool reads_as_graph_options(const char *word);

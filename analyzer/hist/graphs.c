@@ -23,15 +23,15 @@ struct error *build_entry_graph(struct hist_entry *entry, const struct hist_tabl
                                 void *argument, unsigned worker) {
     struct graphs *graphs = argument;
     struct arena *storage = &graphs->storage[worker];
-    AUTO_VECTOR chain_vector chains = {0};
+    AUTO_VECTOR chain_vector chains = {};
     hist_entry_chains(graphs->hist, entry, &chains);
     struct entry_graph graph = {call_tree_build(&graphs->rules, &chains, table->whole, storage)};
     if (graphs->lists_paths) {
-        AUTO_VECTOR call_path_vector paths = {0};
+        AUTO_VECTOR call_path_vector paths = {};
         call_tree_list_paths(&graphs->rules, graph.root, &paths);
         graph.paths = arena_copy(storage, paths.items, paths.count * sizeof *paths.items);
         graph.path_count = paths.count;
     }
     entry->details = arena_copy(storage, &graph, sizeof graph);
-    return NULL;
+    return nullptr;
 }

@@ -31,7 +31,7 @@ static void list_level(const struct listing *listing, struct keyed *places, size
     for (size_t i = 0; i < count; i++)
         places[i].key = entries[places[i].value].values[level];
     sort_keyed(places, count);
-    AUTO_VECTOR VECTOR(struct group) groups = {0};
+    AUTO_VECTOR VECTOR(struct group) groups = {};
     for (size_t i = 0; i < count; i++) {
         const struct hist_entry *entry = &entries[places[i].value];
         if (!i || places[i].key != places[i - 1].key)
@@ -51,7 +51,7 @@ static void list_level(const struct listing *listing, struct keyed *places, size
 
 void list_hierarchy(const struct hist *hist, const struct hist_table *table, struct threshold limit,
                     hierarchy_row_vector *rows) {
-    AUTO_FREE struct keyed *places = reallocate(NULL, table->entries.count, sizeof *places);
+    AUTO_FREE struct keyed *places = reallocate(nullptr, table->entries.count, sizeof *places);
     for (size_t i = 0; i < table->entries.count; i++)
         places[i].value = i;
     list_level(&(struct listing){hist, table, limit, rows}, places, table->entries.count, 0);

@@ -90,7 +90,7 @@ static uint32_t intern_key(const struct hist *hist, struct interner *keys,
         const void *holder = sort->items[i]->of_frame ? (const void *)frame : context;
         key[1 + i] = holder ? sort_key_value(sort->items[i], holder) : 0;
     }
-    return intern(keys, key, (1 + sort->count) * sizeof *key, NULL);
+    return intern(keys, key, (1 + sort->count) * sizeof *key, nullptr);
 }
 
 static void enter_context(const struct hist *hist, struct worker_counts *counts,
@@ -100,7 +100,7 @@ static void enter_context(const struct hist *hist, struct worker_counts *counts,
     counts->last_context = *context;
     counts->last_passes = task_filter_passes(hist->options.tasks, hist->catalog, context);
     counts->last_table = (uint32_t)map_get(&hist->counts->table_by_event, context->event) - 1;
-    counts->last_group = intern_key(hist, hist->counts->groups, context, NULL);
+    counts->last_group = intern_key(hist, hist->counts->groups, context, nullptr);
     vector_cover(&counts->totals, counts->last_table);
 }
 
@@ -132,7 +132,7 @@ static inline struct entry_tally *tally_of(const struct hist *hist, struct worke
         found = (uint64_t)find_tally(hist, counts, frame) + 1;
         map_set(&counts->tally_by_group_and_frame, key, found);
     }
-    return found - 1 == NO_TALLY ? NULL : &counts->tallies.items[found - 1];
+    return found - 1 == NO_TALLY ? nullptr : &counts->tallies.items[found - 1];
 }
 
 // Returns the path's id if nobody had added it before, for it is then ours to link; else NO_PATH.

@@ -116,8 +116,8 @@ typedef struct error *resort_callback(struct hist_entry *entry, const struct his
 
 // Orders each table's entries for output, then calls `callback`, unless it is NULL, once for each,
 // under the progress bar.
-MUST_CHECK struct error *hist_resort(struct hist *hist, const char *phase,
-                                     resort_callback *callback, void *argument);
+[[nodiscard]] struct error *hist_resort(struct hist *hist, const char *phase,
+                                        resort_callback *callback, void *argument);
 
 // What orders an entry, and what its call graph is a share of.
 static inline uint64_t hist_entry_weight(const struct hist *hist, const struct hist_entry *entry) {

@@ -16,15 +16,14 @@ struct ordering {
     uint32_t *ranks[MAX_SORT_KEYS]; // For each key whose values are names.
 };
 
-static struct error *rank_names(void *argument, size_t key, unsigned worker) {
-    (void)worker;
+static struct error *rank_names(void *argument, size_t key, unsigned) {
     struct ordering *ordering = argument;
     if (ordering->hist->options.keys.items[key]->kind != KEY_NAME)
-        return NULL;
-    CLEANUP(map_deinit) struct map places = {0}; // In `texts`, plus one.
-    AUTO_VECTOR VECTOR(const char *) texts = {0};
+        return nullptr;
+    CLEANUP(map_deinit) struct map places = {}; // In `texts`, plus one.
+    AUTO_VECTOR VECTOR(const char *) texts = {};
     size_t count = ordering->table->entries.count;
-    uint32_t *ranks = ordering->ranks[key] = reallocate(NULL, count, sizeof *ranks);
+    uint32_t *ranks = ordering->ranks[key] = reallocate(nullptr, count, sizeof *ranks);
     for (size_t i = 0; i < count; i++) {
         name_id name = (name_id)ordering->table->entries.items[i].values[key];
         if (!(ranks[i] = (uint32_t)map_get(&places, name))) {
@@ -32,11 +31,11 @@ static struct error *rank_names(void *argument, size_t key, unsigned worker) {
             map_set(&places, name, ranks[i] = (uint32_t)texts.count);
         }
     }
-    AUTO_FREE uint32_t *by_place = reallocate(NULL, texts.count, sizeof *by_place);
+    AUTO_FREE uint32_t *by_place = reallocate(nullptr, texts.count, sizeof *by_place);
     rank_texts(texts.items, texts.count, by_place);
     for (size_t i = 0; i < count; i++)
         ranks[i] = by_place[ranks[i] - 1];
-    return NULL;
+    return nullptr;
 }
 
 // What orders entries besides their sort keys, which count from 0.
@@ -61,7 +60,7 @@ static void sort_by(const struct ordering *ordering, int criterion) {
 static void sort_table(const struct hist *hist, struct hist_table *table) {
     const struct sort_keys *keys = &hist->options.keys;
     size_t count = table->entries.count;
-    AUTO_FREE struct keyed *order = reallocate(NULL, count, sizeof *order);
+    AUTO_FREE struct keyed *order = reallocate(nullptr, count, sizeof *order);
     for (size_t i = 0; i < count; i++)
         order[i].value = i;
     struct ordering ordering = {hist, table, order};
@@ -77,7 +76,7 @@ static void sort_table(const struct hist *hist, struct hist_table *table) {
 
     if (hist->options.most_entries)
         count = min_u64(count, hist->options.most_entries);
-    struct hist_entry *sorted = reallocate(NULL, count, sizeof *sorted);
+    struct hist_entry *sorted = reallocate(nullptr, count, sizeof *sorted);
     for (size_t i = 0; i < count; i++)
         sorted[i] = table->entries.items[order[i].value];
     free(table->entries.items);
@@ -101,5 +100,5 @@ struct error *hist_resort(struct hist *hist, const char *phase, resort_callback 
             RETURN_IF_ERROR(workers_run(hist->workers, phase, table->entries.count, call_back,
                                         &(struct resort){table, callback, argument}));
     }
-    return NULL;
+    return nullptr;
 }

@@ -29,10 +29,10 @@ static const struct sort_key all_keys[] = {
     {"symbol_to", "To Symbol", NEED_BRANCHES | NEED_SYMBOLS, KEY_NAME, OF_CONTEXT(symbol_to)},
 };
 
-_Static_assert(ARRAY_SIZE(all_keys) <= MAX_SORT_KEYS, "a list must have room for every key");
+static_assert(ARRAY_SIZE(all_keys) <= MAX_SORT_KEYS, "a list must have room for every key");
 
 const char *sort_key_name(size_t index) {
-    return index < ARRAY_SIZE(all_keys) ? all_keys[index].name : NULL;
+    return index < ARRAY_SIZE(all_keys) ? all_keys[index].name : nullptr;
 }
 
 int sort_keys_find(const struct sort_keys *keys, const char *name) {
@@ -43,7 +43,7 @@ int sort_keys_find(const struct sort_keys *keys, const char *name) {
 }
 
 struct error *sort_keys_add(struct sort_keys *keys, const char *list) {
-    CLEANUP(string_vector_deinit) string_vector names = {0};
+    CLEANUP(string_vector_deinit) string_vector names = {};
     split_list(list, &names);
     vector_for_each (name, &names) {
         if (strcasecmp(*name, "overhead") == 0) // perf's word for the order that rows always have.
@@ -54,7 +54,7 @@ struct error *sort_keys_add(struct sort_keys *keys, const char *list) {
         if (sort_keys_find(keys, all_keys[index].name) < 0)
             keys->items[keys->count++] = &all_keys[index];
     }
-    return names.count ? NULL : error_wrong_call("the list of sort keys is empty");
+    return names.count ? nullptr : error_wrong_call("the list of sort keys is empty");
 }
 
 void sort_keys_add_known(struct sort_keys *keys, const char *list) {

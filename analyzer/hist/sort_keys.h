@@ -29,7 +29,7 @@ struct sort_keys {
 const char *sort_key_name(size_t index);
 
 // Appends the keys of a comma-separated list, but none twice.
-MUST_CHECK struct error *sort_keys_add(struct sort_keys *keys, const char *list);
+[[nodiscard]] struct error *sort_keys_add(struct sort_keys *keys, const char *list);
 // The same for a list that is known to be right.
 void sort_keys_add_known(struct sort_keys *keys, const char *list);
 // The key's place in the list, or -1.

@@ -11,7 +11,7 @@ struct threshold {
 };
 
 // "7", "0.5", "12.5%". More than nine decimals round up.
-MUST_CHECK struct error *threshold_parse(const char *text, struct threshold *threshold);
+[[nodiscard]] struct error *threshold_parse(const char *text, struct threshold *threshold);
 
 // Whether `part` of `whole` is at or above the threshold.
 static inline bool threshold_admits(struct threshold threshold, uint64_t part, uint64_t whole) {

@@ -6,13 +6,13 @@
 #include "analyzer/output/values.h"
 
 static const struct column columns[] = {
-    {"symbol", NULL, COLUMN_TEXT},      {"address", NULL, COLUMN_TEXT},
-    {"instruction", NULL, COLUMN_TEXT}, {"srcline", NULL, COLUMN_TEXT},
-    {"self_pct", NULL, COLUMN_NUMBER},  {"self", NULL, COLUMN_COUNT},
-    {"samples", NULL, COLUMN_COUNT},    {"dso", NULL, COLUMN_TEXT},
-    {"source", NULL, COLUMN_TEXT},      {"inlined", NULL, COLUMN_TEXT},
-    {"call_site", NULL, COLUMN_TEXT},   {"runs", NULL, COLUMN_COUNT},
-    {"cycles", NULL, COLUMN_NUMBER},    {"ipc", NULL, COLUMN_NUMBER},
+    {"symbol", nullptr, COLUMN_TEXT},      {"address", nullptr, COLUMN_TEXT},
+    {"instruction", nullptr, COLUMN_TEXT}, {"srcline", nullptr, COLUMN_TEXT},
+    {"self_pct", nullptr, COLUMN_NUMBER},  {"self", nullptr, COLUMN_COUNT},
+    {"samples", nullptr, COLUMN_COUNT},    {"dso", nullptr, COLUMN_TEXT},
+    {"source", nullptr, COLUMN_TEXT},      {"inlined", nullptr, COLUMN_TEXT},
+    {"call_site", nullptr, COLUMN_TEXT},   {"runs", nullptr, COLUMN_COUNT},
+    {"cycles", nullptr, COLUMN_NUMBER},    {"ipc", nullptr, COLUMN_NUMBER},
 };
 
 static void add_text_or_blank(struct table *rows, const char *text) {
@@ -24,11 +24,11 @@ static void add_text_or_blank(struct table *rows, const char *text) {
 
 static void add_row(struct table *rows, const struct catalog *catalog,
                     const struct hist_entry *entry, const struct listing_row *row) {
-    struct source_place place = row->place ? *row->place : (struct source_place){0};
+    struct source_place place = row->place ? *row->place : (struct source_place){};
     struct short_text address;
     snprintf(address.text, sizeof address.text, "0x%" PRIx64, row->address);
     AUTO_FREE char *with_target =
-        row->target ? string_format("%s <%s>", row->instruction, row->target) : NULL;
+        row->target ? string_format("%s <%s>", row->instruction, row->target) : nullptr;
     table_text(rows, catalog_name(catalog, (name_id)entry->values[1]));
     table_text(rows, address.text);
     add_text_or_blank(rows, with_target ? with_target : row->instruction);
@@ -50,7 +50,7 @@ static void add_row(struct table *rows, const struct catalog *catalog,
 
 void write_annotation_data(struct output *output, enum format format, const struct hist *hist,
                            const struct hist_table *table) {
-    struct table *rows = table_begin(output, format, (struct table_style){0});
+    struct table *rows = table_begin(output, format, (struct table_style){});
     table_add_columns(rows, columns, ARRAY_SIZE(columns));
     for (size_t i = 0; table && i < table->entries.count; i++) {
         const struct hist_entry *entry = &table->entries.items[i];

@@ -30,7 +30,7 @@ static void write_share(struct output *output, uint64_t part, uint64_t whole) {
 }
 
 static void write_place(struct output *output, const struct source_place *place) {
-    CLEANUP(buffer_deinit) struct buffer mark = {0};
+    CLEANUP(buffer_deinit) struct buffer mark = {};
     if (place->inlined && place->call_site)
         buffer_format(&mark, "  [inlined %s, from %s]", place->inlined, place->call_site);
     else if (place->inlined)
@@ -52,7 +52,7 @@ static void write_hot_lines(const struct page *page) {
         }
         // A line's total is over all places that it was inlined from.
         struct source_place place = *line->place;
-        place.call_site = NULL;
+        place.call_site = nullptr;
         write_share(page->output, line->weight, page->whole);
         write_place(page->output, &place);
     }
@@ -118,13 +118,13 @@ static const struct listing_row *write_run(const struct page *page,
            (end->is_folded || end->place == first->place))
         weight += end++->amount.weight;
     if (first->is_folded) {
-        write_figures(page, 0, weight, NULL);
+        write_figures(page, 0, weight, nullptr);
         output_line(page->output, "    %*s    (%s instructions folded)", page->address_width, "...",
                     grouped_number((uint64_t)(end - first)).text);
         return end;
     }
     if (page->has_line_rows) {
-        write_figures(page, weight, 0, NULL);
+        write_figures(page, weight, 0, nullptr);
         write_place(page->output,
                     first->place ? first->place : &(struct source_place){"(no line)"});
     }
@@ -134,20 +134,20 @@ static const struct listing_row *write_run(const struct page *page,
 }
 
 static void write_bare_addresses(const struct page *page) {
-    struct amount folded = {0};
+    struct amount folded = {};
     vector_for_each (row, &page->listing->rows) {
         if (row->is_folded) {
             amount_add(&folded, row->amount);
             continue;
         }
-        write_figures(page, 0, row->amount.weight, NULL);
+        write_figures(page, 0, row->amount.weight, nullptr);
         output_line(page->output, "    %*" PRIx64 "    +0x%" PRIx64 "%s%s", page->address_width,
                     row->address, row->address - page->listing->address, row->place ? "  " : "",
                     row->place ? row->place->srcline : "");
     }
     if (!folded.samples)
         return;
-    write_figures(page, 0, folded.weight, NULL);
+    write_figures(page, 0, folded.weight, nullptr);
     output_line(page->output, "    %*s    (all others)", page->address_width, "...");
 }
 
@@ -158,7 +158,7 @@ static void write_listing(struct output *output, const struct listing *listing, 
         output_line(output, "# %s", *remark);
     if (!listing->rows.count || !listing->address)
         return;
-    int digits = snprintf(NULL, 0, "%" PRIx64, vector_last(&listing->rows)->address);
+    int digits = snprintf(nullptr, 0, "%" PRIx64, vector_last(&listing->rows)->address);
     struct page page = {output, listing, whole, (int)max_u64(strlen("Address"), (uint64_t)digits),
                         listing->lines.count && !listing->missing};
     write_hot_lines(&page);

@@ -25,12 +25,12 @@ void write_diff_rows(struct output *output, enum format format, const struct com
         {"before_pct", "Before", COLUMN_NUMBER},
         {"after_pct", "After", COLUMN_NUMBER},
         {"delta_pct", "Delta  ", COLUMN_NUMBER},
-        {"noise", NULL, COLUMN_COUNT},
-        {"p_value", NULL, COLUMN_NUMBER},
+        {"noise", nullptr, COLUMN_COUNT},
+        {"p_value", nullptr, COLUMN_NUMBER},
         {"before", "Was", weight_kind},
         {"after", "Is", weight_kind},
-        {"before_samples", shows_samples ? "Samples before" : NULL, COLUMN_COUNT},
-        {"after_samples", shows_samples ? "Samples after" : NULL, COLUMN_COUNT},
+        {"before_samples", shows_samples ? "Samples before" : nullptr, COLUMN_COUNT},
+        {"after_samples", shows_samples ? "Samples after" : nullptr, COLUMN_COUNT},
     };
     const struct hist *hist = comparison->sides[AFTER].hist;
     struct table *table =

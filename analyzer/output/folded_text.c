@@ -3,9 +3,9 @@
 // Sorted lines mostly begin as the one before did, so only the rest is put together anew.
 static void write_group(struct output *output, const struct folded *folded,
                         const struct folded_group *group) {
-    CLEANUP(buffer_deinit) struct buffer stack = {0};
+    CLEANUP(buffer_deinit) struct buffer stack = {};
     AUTO_VECTOR VECTOR(size_t)
-        starts = {0}; // Where each frame begins in `stack`, and where it ends.
+        starts = {}; // Where each frame begins in `stack`, and where it ends.
     buffer_append_string(&stack, group->prefix);
     vector_push(&starts, stack.size);
     vector_for_each (line, &group->lines) {

@@ -68,7 +68,7 @@ static void begin_branch(const struct drawing *drawing, bool is_last, struct amo
 }
 
 static void write_branches(struct drawing *drawing, const struct call_node *node) {
-    struct amount remainder = {0};
+    struct amount remainder = {};
     if (drawing->rules->options->mode == GRAPH_FRACTAL)
         remainder = call_node_remainder(node);
     for (size_t i = 0; i < node->child_count; i++) {

@@ -9,7 +9,7 @@ void gzip_begin(struct gzip *gzip, struct output *output) {
     z_stream *stream = allocate_zeroed(1, sizeof *stream);
     int status = deflateInit2(stream, Z_BEST_SPEED, Z_DEFLATED, GZIP_WINDOW_BITS, MEMORY_LEVEL,
                               Z_DEFAULT_STRATEGY);
-    *gzip = (struct gzip){.output = output, .stream = must_have(status == Z_OK ? stream : NULL)};
+    *gzip = (struct gzip){.output = output, .stream = must_have(status == Z_OK ? stream : nullptr)};
 }
 
 static void pack(struct gzip *gzip, int flush) {

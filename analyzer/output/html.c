@@ -41,7 +41,7 @@ static void end_section(struct html_page *page) {
 struct table *html_begin_table(struct html_page *page, const char *name,
                                const struct column *columns, size_t count) {
     begin_section(page, name);
-    struct table *table = table_begin(page->output, FORMAT_JSON, (struct table_style){0});
+    struct table *table = table_begin(page->output, FORMAT_JSON, (struct table_style){});
     table_add_columns(table, columns, count);
     return table;
 }
@@ -82,7 +82,7 @@ static uint32_t number_of(struct html_page *page, const struct code_stacks *stac
         const struct frame *frame = catalog_frame(page->catalog, id);
         struct page_frame key = {frame->symbol, stacks->places[id].dso,
                                  kind_of(page->catalog, frame)};
-        page->numbers.items[id] = intern(page->frames, &key, sizeof key, NULL) + 1;
+        page->numbers.items[id] = intern(page->frames, &key, sizeof key, nullptr) + 1;
     }
     return page->numbers.items[id] - 1;
 }
@@ -123,7 +123,7 @@ static void write_levels(struct html_page *page, const struct html_profile *prof
                          const struct hist_entry *entry) {
     struct buffer *out = &page->output->text;
     const struct sort_keys *keys = &profile->stacks.hist->options.keys;
-    CLEANUP(buffer_deinit) struct buffer value = {0};
+    CLEANUP(buffer_deinit) struct buffer value = {};
     buffer_append_string(out, "\"levels\":[");
     for (size_t i = 0; i < profile->level_count; i++) {
         value.size = 0;
@@ -131,7 +131,7 @@ static void write_levels(struct html_page *page, const struct html_profile *prof
         struct page_frame key = {catalog_add_name(page->catalog, buffer_string(&value)),
                                  catalog_add_name(page->catalog, keys->items[i]->name), KIND_GROUP};
         if (value.size)
-            append_item(out, intern(page->frames, &key, sizeof key, NULL));
+            append_item(out, intern(page->frames, &key, sizeof key, nullptr));
     }
     end_items(out);
     int place = sort_keys_find(keys, "state");
@@ -185,7 +185,8 @@ static void write_frames(struct html_page *page) {
 
 void html_end(struct html_page *page) {
     write_frames(page);
-    buffer_append_string(&page->output->text, (const char *)page_after_data);
+    buffer_format(&page->output->text, "<script>\n\"use strict\";\n%s</script>\n</body>\n</html>\n",
+                  (const char *)page_scripts);
     interner_destroy(page->frames);
     vector_deinit(&page->numbers);
 }

@@ -15,7 +15,7 @@ void html_write_cgroups(struct html_page *page, const struct cgroup_accounts *ac
         {"switches", .kind = COLUMN_COUNT},
     };
     struct table *table = html_begin_table(page, "cgroups", columns, ARRAY_SIZE(columns));
-    CLEANUP(buffer_deinit) struct buffer label = {0};
+    CLEANUP(buffer_deinit) struct buffer label = {};
     uint32_t top_depth = 0;
     vector_for_each (row, &accounts->rows) {
         top_depth = row->is_top ? row->group.depth : top_depth;
@@ -41,7 +41,7 @@ void html_write_neighbours(struct html_page *page, const struct neighbours *neig
     };
     struct table *table = html_begin_table(page, "neighbours", columns, ARRAY_SIZE(columns));
     const struct blame *blame = &neighbours->blame;
-    AUTO_VECTOR neighbour_row_vector rows = {0};
+    AUTO_VECTOR neighbour_row_vector rows = {};
     for (size_t i = 0; i < min_u64(blame->grievances.count, MOST_VICTIMS); i++) {
         blame_list_rows(blame, &blame->grievances.items[i], &rows);
         for (size_t rank = 0; rank < min_u64(rows.count, MOST_CULPRITS); rank++) {

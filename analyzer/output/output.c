@@ -25,6 +25,7 @@ static void use_terminal(struct output *output, bool may_page) {
 
 static void start_pager(struct output *output) {
     output->wants_pager = false;
+    // NOLINTNEXTLINE(bugprone-command-processor): $PAGER is a shell command, by custom.
     if (!(output->pager = popen(PAGER_COMMAND, "we")))
         return;
     output->fd = fileno(output->pager);
@@ -39,11 +40,11 @@ struct error *output_open(struct output *output, const char *path, bool may_page
     if (path && strcmp(path, "-") != 0) {
         output->path = path;
         output->fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
-        return output->fd < 0 ? error_from_errno("cannot write %s", path) : NULL;
+        return output->fd < 0 ? error_from_errno("cannot write %s", path) : nullptr;
     }
     if (isatty(output->fd))
         use_terminal(output, may_page);
-    return NULL;
+    return nullptr;
 }
 
 void output_flush(struct output *output) {
@@ -62,7 +63,7 @@ void output_flush(struct output *output) {
 
 struct error *output_check(const struct output *output) {
     if (!output->failure)
-        return NULL;
+        return nullptr;
     errno = output->failure;
     return error_from_errno("cannot write %s", output->path ? output->path : "the result");
 }

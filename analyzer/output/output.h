@@ -35,15 +35,15 @@ struct output {
 };
 
 // `path` may be NULL or "-". A pager starts only on a terminal.
-MUST_CHECK struct error *output_open(struct output *output, const char *path, bool may_page,
-                                     unsigned workers);
+[[nodiscard]] struct error *output_open(struct output *output, const char *path, bool may_page,
+                                        unsigned workers);
 // Writes the rest, waits for the pager, and tells whether all was written.
-MUST_CHECK struct error *output_close(struct output *output);
+[[nodiscard]] struct error *output_close(struct output *output);
 
 void output_flush(struct output *output);
 // The first failure to write, so that a view which streams can stop. Its code is EPIPE where the
 // reader has merely seen enough.
-MUST_CHECK struct error *output_check(const struct output *output);
+[[nodiscard]] struct error *output_check(const struct output *output);
 
 static inline void output_spill(struct output *output) {
     if (output->text.size >= OUTPUT_SPILL_SIZE)

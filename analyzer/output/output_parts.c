@@ -12,19 +12,17 @@ struct parted_output {
     struct buffer *texts; // By slot.
 };
 
-static struct error *make_part(void *argument, size_t part, unsigned worker) {
-    (void)worker;
+static struct error *make_part(void *argument, size_t part, unsigned) {
     const struct parted_output *parted = argument;
     struct buffer *text = &parted->texts[part % parted->window];
     struct output held = {*text, .colour = parted->whole->colour, .width = parted->whole->width,
                           .is_held = true};
     parted->write(parted->argument, part, &held);
     *text = held.text;
-    return NULL;
+    return nullptr;
 }
 
-static struct error *pass_part_on(void *argument, size_t part, unsigned worker) {
-    (void)worker;
+static struct error *pass_part_on(void *argument, size_t part, unsigned) {
     const struct parted_output *parted = argument;
     output_flush(parted->whole);
     buffer_swap(&parted->whole->text, &parted->texts[part % parted->window]);
@@ -37,7 +35,7 @@ void output_write_parts(struct output *output, size_t parts, part_writer *write,
     AUTO_FREE struct buffer *texts = allocate_zeroed(window, sizeof *texts);
     // The output keeps a failure, and tells of it when it is closed.
     error_destroy(workers_run_pipeline(
-        &(struct workers){output->workers}, NULL, parts, window, make_part, pass_part_on,
+        &(struct workers){output->workers}, nullptr, parts, window, make_part, pass_part_on,
         &(struct parted_output){output, write, argument, window, texts}));
     for (size_t i = 0; i < window; i++)
         buffer_deinit(&texts[i]);

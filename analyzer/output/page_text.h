@@ -1,5 +1,5 @@
-// The files in page/ as one document, which the build cuts in two where its data belongs.
+// The files in page/, as two strings.
 #pragma once
 
 extern const unsigned char page_before_data[];
-extern const unsigned char page_after_data[];
+extern const unsigned char page_scripts[];

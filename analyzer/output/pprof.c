@@ -6,7 +6,7 @@
 
 static void write_value_type(struct buffer *out, unsigned field, struct pprof_tables *tables,
                              const char *type, const char *unit) {
-    CLEANUP(buffer_deinit) struct buffer message = {0};
+    CLEANUP(buffer_deinit) struct buffer message = {};
     protobuf_number(&message, VALUE_TYPE, pprof_string(tables, type));
     protobuf_number(&message, VALUE_UNIT, pprof_string(tables, unit));
     protobuf_move(out, field, &message);
@@ -26,8 +26,8 @@ static void write_header(struct buffer *out, struct pprof_tables *tables,
 
 static void encode_labels(struct buffer *out, struct pprof_tables *tables, const struct hist *hist,
                           const struct hist_entry *entry) {
-    CLEANUP(buffer_deinit) struct buffer value = {0};
-    CLEANUP(buffer_deinit) struct buffer label = {0};
+    CLEANUP(buffer_deinit) struct buffer value = {};
+    CLEANUP(buffer_deinit) struct buffer label = {};
     for (size_t i = 0; i < hist->options.keys.count; i++) {
         const struct sort_key *key = hist->options.keys.items[i];
         value.size = 0;
@@ -48,8 +48,8 @@ static void encode_labels(struct buffer *out, struct pprof_tables *tables, const
 
 static void write_samples(struct gzip *gzip, struct pprof_tables *tables,
                           const chain_vector *chains, struct span labels) {
-    CLEANUP(buffer_deinit) struct buffer sample = {0};
-    CLEANUP(buffer_deinit) struct buffer numbers = {0};
+    CLEANUP(buffer_deinit) struct buffer sample = {};
+    CLEANUP(buffer_deinit) struct buffer numbers = {};
     vector_for_each (chain, chains) {
         pprof_append_locations(tables, chain, &numbers);
         protobuf_move(&sample, SAMPLE_LOCATIONS, &numbers);
@@ -68,7 +68,7 @@ void write_pprof(struct output *output, const struct pprof_header *header,
     struct gzip gzip;
     gzip_begin(&gzip, output);
     write_header(&gzip.plain, tables, header, stacks->table->kept);
-    CLEANUP(buffer_deinit) struct buffer labels = {0};
+    CLEANUP(buffer_deinit) struct buffer labels = {};
     for (size_t i = 0; i < stacks->by_entry.count; i++) {
         labels.size = 0;
         encode_labels(&labels, tables, stacks->hist, &stacks->table->entries.items[i]);

@@ -47,7 +47,8 @@ static void add_hardware_columns(struct table *table, const struct report_layout
         return;
     table_add_column(table, "ipc", "IPC", COLUMN_NUMBER);
     table_add_column(table, "ipc_coverage_pct",
-                     ipc_method(layout->ipc) == IPC_FROM_BLOCKS ? "Coverage" : NULL, COLUMN_NUMBER);
+                     ipc_method(layout->ipc) == IPC_FROM_BLOCKS ? "Coverage" : nullptr,
+                     COLUMN_NUMBER);
 }
 
 static void add_share_if_known(struct table *table, uint64_t part, uint64_t whole) {
@@ -61,12 +62,12 @@ static void add_share_if_known(struct table *table, uint64_t part, uint64_t whol
 static void add_hardware_cells(struct table *table, const struct report_layout *layout,
                                const struct hist_entry *entry) {
     if (layout->shows_mispredicted) {
-        const struct predictions *of = entry ? entry->details : &(struct predictions){0};
+        const struct predictions *of = entry ? entry->details : &(struct predictions){};
         add_share_if_known(table, of->missed, of->judged);
     }
     if (!layout->ipc)
         return;
-    struct ipc_counts counts = entry ? ipc_of_entry(layout->ipc, entry) : (struct ipc_counts){0};
+    struct ipc_counts counts = entry ? ipc_of_entry(layout->ipc, entry) : (struct ipc_counts){};
     table_decimal(table, ratio_of(counts.executed, counts.cycles), 2);
     add_share_if_known(table, counts.covered, counts.cycles ? counts.present : 0);
 }
@@ -94,13 +95,13 @@ static struct table *begin_text_table(struct output *output, struct listing *lis
     struct table *table =
         table_begin(output, FORMAT_TEXT,
                     (struct table_style){.commented_titles = true,
-                                         .follow = layout->graphs ? follow_with_graph : NULL,
+                                         .follow = layout->graphs ? follow_with_graph : nullptr,
                                          .argument = listing});
     const struct column columns[] = {
-        {NULL, children ? "Children" : NULL, COLUMN_NUMBER},
-        {NULL, children ? "    Self" : "Overhead", COLUMN_NUMBER},
-        {NULL, layout->shows_samples ? "Samples" : NULL, COLUMN_COUNT},
-        {NULL, layout->shows_weight ? layout->weight_is_time ? "Time" : "Period" : NULL,
+        {nullptr, children ? "Children" : nullptr, COLUMN_NUMBER},
+        {nullptr, children ? "    Self" : "Overhead", COLUMN_NUMBER},
+        {nullptr, layout->shows_samples ? "Samples" : nullptr, COLUMN_COUNT},
+        {nullptr, layout->shows_weight ? layout->weight_is_time ? "Time" : "Period" : nullptr,
          layout->weight_is_time ? COLUMN_DURATION : COLUMN_COUNT},
     };
     table_add_columns(table, columns, ARRAY_SIZE(columns));
@@ -130,7 +131,7 @@ static void add_text_rows(struct table *rows, const void *argument, struct index
     const struct listing *listing = argument;
     const struct hist *hist = listing->layout->hist;
     int symbol_key = sort_keys_find(&hist->options.keys, "symbol");
-    CLEANUP(buffer_deinit) struct buffer symbol = {0};
+    CLEANUP(buffer_deinit) struct buffer symbol = {};
     prefetch_names(listing, range);
     for (size_t row = range.first; row < range.end; row++) {
         const struct hist_entry *entry = &listing->table->entries.items[row];
@@ -161,16 +162,16 @@ void write_report_text(struct output *output, const struct report_layout *layout
 void write_report_hierarchy(struct output *output, const struct report_layout *layout,
                             const struct hist_table *table, const hierarchy_row_vector *rows) {
     const struct sort_keys *keys = &layout->hist->options.keys;
-    CLEANUP(buffer_deinit) struct buffer title = {0};
+    CLEANUP(buffer_deinit) struct buffer title = {};
     for (size_t i = 0; i < keys->count; i++)
         buffer_format(&title, "%s%s", i ? " / " : "", keys->items[i]->title);
     struct listing listing = {layout, table, rows};
     struct table *lines = begin_text_table(output, &listing);
-    table_add_column(lines, NULL, buffer_string(&title), COLUMN_TEXT);
-    CLEANUP(buffer_deinit) struct buffer value = {0};
+    table_add_column(lines, nullptr, buffer_string(&title), COLUMN_TEXT);
+    CLEANUP(buffer_deinit) struct buffer value = {};
     vector_for_each (row, rows) {
         add_text_figures(lines, 0, row->amount, table->whole);
-        add_hardware_cells(lines, layout, row->level + 1 == keys->count ? row->entry : NULL);
+        add_hardware_cells(lines, layout, row->level + 1 == keys->count ? row->entry : nullptr);
         value.size = 0;
         buffer_repeat(&value, ' ', row->level * HIERARCHY_INDENT);
         sort_key_format(keys->items[row->level], layout->hist->catalog,
@@ -206,7 +207,7 @@ static void add_data_rows(struct table *rows, const void *argument, struct index
 static void add_path_rows(struct table *rows, const struct report_layout *layout,
                           const struct hist_table *table, const struct hist_entry *entry) {
     const struct entry_graph *graph = entry->details;
-    CLEANUP(buffer_deinit) struct buffer text = {0};
+    CLEANUP(buffer_deinit) struct buffer text = {};
     for (size_t i = 0; i < graph->path_count; i++) {
         const struct call_path *path = &graph->paths[i];
         add_data_row(rows, layout, table, entry, path->share->self, path->share->all.weight);
@@ -221,19 +222,19 @@ void write_report_data(struct output *output, enum format format,
     const struct hist *hist = layout->hist;
     bool children = hist->options.children;
     const struct column columns[] = {
-        {"event", NULL, COLUMN_TEXT},
-        {"self_pct", NULL, COLUMN_NUMBER},
-        {"self", NULL, COLUMN_COUNT},
-        {"samples", NULL, COLUMN_COUNT},
-        {children ? "children_pct" : NULL, NULL, COLUMN_NUMBER},
-        {children ? "children" : NULL, NULL, COLUMN_COUNT},
+        {"event", nullptr, COLUMN_TEXT},
+        {"self_pct", nullptr, COLUMN_NUMBER},
+        {"self", nullptr, COLUMN_COUNT},
+        {"samples", nullptr, COLUMN_COUNT},
+        {children ? "children_pct" : nullptr, nullptr, COLUMN_NUMBER},
+        {children ? "children" : nullptr, nullptr, COLUMN_COUNT},
     };
-    struct table *rows = table_begin(output, format, (struct table_style){0});
+    struct table *rows = table_begin(output, format, (struct table_style){});
     table_add_columns(rows, columns, ARRAY_SIZE(columns));
     add_sort_key_columns(rows, &hist->options.keys);
     add_hardware_columns(rows, layout);
     if (layout->graphs)
-        table_add_column(rows, "path", NULL, COLUMN_TEXT);
+        table_add_column(rows, "path", nullptr, COLUMN_TEXT);
     vector_for_each (table, &hist->tables) {
         if (layout->graphs) {
             vector_for_each (entry, &table->entries)

@@ -22,7 +22,7 @@ struct column {
 
 // The column if it is wanted, or else one that every format leaves out.
 static inline struct column column_if(bool wanted, struct column column) {
-    return wanted ? column : (struct column){NULL, NULL, column.kind};
+    return wanted ? column : (struct column){nullptr, nullptr, column.kind};
 }
 
 // Writes what belongs under a row of text.

@@ -52,7 +52,7 @@ void text_grid_add_column(struct text_grid *grid, const char *title, bool is_tex
 
 void text_grid_add_cell(struct text_grid *grid, const char *text, enum colour colour) {
     if (!grid->next_column && (!grid->parts.count || vector_last(&grid->parts)->size >= PART_SIZE))
-        vector_push(&grid->parts, (struct buffer){0});
+        vector_push(&grid->parts, (struct buffer){});
     struct buffer *cells = vector_last(&grid->parts);
     struct grid_column *column = &grid->columns.items[grid->next_column++];
     if (grid->next_column == grid->columns.count)
@@ -83,7 +83,7 @@ static void fit_to_width(struct text_grid *grid, size_t width) {
         needed += column->width + (column == grid->columns.items ? 0 : GAP);
     }
     for (; needed > width; needed--) {
-        struct grid_column *widest = NULL;
+        struct grid_column *widest = nullptr;
         size_t greatest = 0;
         vector_for_each (column, &grid->columns) {
             size_t claim = column->width * (column == vector_last(&grid->columns) ? 1 : 2);
@@ -117,7 +117,7 @@ static void write_cell(const struct text_grid *grid, const struct grid_column *c
 static void write_titles(const struct text_grid *grid, bool commented, struct output *output) {
     buffer_append_string(&output->text, commented ? "# " : "");
     vector_for_each (column, &grid->columns) {
-        CLEANUP(buffer_deinit) struct buffer title = {0};
+        CLEANUP(buffer_deinit) struct buffer title = {};
         escape_for_terminal(&title, column->title);
         write_cell(grid, column, buffer_string(&title), COLOUR_NONE, output);
     }
@@ -148,7 +148,7 @@ static void write_part(const void *argument, size_t part, struct output *output)
 
 void text_grid_write(struct text_grid *grid, const struct table_style *style,
                      struct output *output) {
-    struct grid_writing writing = {grid, style, style->commented_titles ? 2 : 0, &(size_t){0}};
+    struct grid_writing writing = {grid, style, style->commented_titles ? 2 : 0, &(size_t){}};
     if (output->width > writing.indent)
         fit_to_width(grid, output->width - writing.indent);
     vector_for_each (column, &grid->columns)

@@ -23,7 +23,7 @@ static struct table *begin_table(struct output *output, const struct threads_lay
     struct table *table =
         table_begin(output, layout->format, (struct table_style){.commented_titles = true});
     bool split = layout->by_interval;
-    table_add_column(table, split ? "time" : NULL, split ? "Time" : NULL, COLUMN_NUMBER);
+    table_add_column(table, split ? "time" : nullptr, split ? "Time" : nullptr, COLUMN_NUMBER);
     return table;
 }
 
@@ -46,25 +46,25 @@ static void add_thread_columns(struct table *table, const struct threads_layout 
         {"pid", "Pid", COLUMN_ID},
         {"tid", "Tid", COLUMN_ID},
         {"comm", "Command", COLUMN_TEXT},
-        {"cgroup", NULL, COLUMN_TEXT},
+        {"cgroup", nullptr, COLUMN_TEXT},
         {"running_ns", "Running", COLUMN_DURATION},
         {"runnable_ns", "Runnable", COLUMN_DURATION},
-        {"throttled_ns", ns[STATE_THROTTLED] ? "Throttled" : NULL, COLUMN_DURATION},
+        {"throttled_ns", ns[STATE_THROTTLED] ? "Throttled" : nullptr, COLUMN_DURATION},
         {"blocked_ns", "Blocked", COLUMN_DURATION},
-        {NULL, ns[STATE_UNINTERRUPTIBLE] ? "(in D)" : NULL, COLUMN_DURATION},
-        {"unknown_ns", ns[STATE_UNKNOWN] ? "Unknown" : NULL, COLUMN_DURATION},
-        {"uninterruptible_ns", NULL, COLUMN_DURATION},
+        {nullptr, ns[STATE_UNINTERRUPTIBLE] ? "(in D)" : nullptr, COLUMN_DURATION},
+        {"unknown_ns", ns[STATE_UNKNOWN] ? "Unknown" : nullptr, COLUMN_DURATION},
+        {"uninterruptible_ns", nullptr, COLUMN_DURATION},
         {"voluntary_switches", "Voluntary", COLUMN_COUNT},
         {"involuntary_switches", "Preempted", COLUMN_COUNT},
         {"delay_p50_ns", "Delay p50", COLUMN_DURATION},
         {"delay_p99_ns", "p99", COLUMN_DURATION},
         {"delay_max_ns", "max", COLUMN_DURATION},
-        {"container", NULL, COLUMN_TEXT},
-        {"pod", NULL, COLUMN_TEXT},
-        {NULL,
+        {"container", nullptr, COLUMN_TEXT},
+        {"pod", nullptr, COLUMN_TEXT},
+        {nullptr,
          layout->group          ? layout->group->title
          : spans_cgroups(times) ? "Cgroup"
-                                : NULL,
+                                : nullptr,
          COLUMN_TEXT},
     };
     table_add_columns(table, columns, ARRAY_SIZE(columns));
@@ -149,7 +149,7 @@ void write_delay_histograms(struct output *output, const struct threads_layout *
         {"from_ns", "Delay from", COLUMN_DURATION},
         {"to_ns", "below", COLUMN_DURATION},
         {"count", "Count", COLUMN_COUNT},
-        {NULL, "Distribution", COLUMN_TEXT},
+        {nullptr, "Distribution", COLUMN_TEXT},
     };
     struct table *table = begin_table(output, layout);
     table_add_columns(table, columns, ARRAY_SIZE(columns));

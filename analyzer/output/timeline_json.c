@@ -25,7 +25,7 @@ static inline struct span quote(struct timeline_writer *writer, name_id name) {
     vector_cover(&writer->quoted, name);
     struct span *quoted = &writer->quoted.items[name];
     if (!quoted->size) {
-        CLEANUP(buffer_deinit) struct buffer text = {0};
+        CLEANUP(buffer_deinit) struct buffer text = {};
         append_json_string(&text, catalog_name(writer->catalog, name));
         *quoted = (struct span){arena_copy(&writer->storage, text.bytes, text.size), text.size};
     }
@@ -67,7 +67,7 @@ static void name_track(struct timeline_writer *writer, struct track track) {
 static const struct known_track *find_track(struct timeline_writer *writer, struct track track) {
     uint64_t number = map_get(&writer->track_numbers, pair_key(track.pid, track.tid));
     if (!number) {
-        struct known_track added = {0};
+        struct known_track added = {};
         added.size = (uint32_t)snprintf(
             added.opening, sizeof added.opening,
             EVENT_OPENING "?\",\"pid\":%u,\"tid\":%u,\"ts\":", track.pid, track.tid);

@@ -9,7 +9,7 @@
 struct short_text grouped_number(uint64_t number) {
     uint8_t digits[DECIMAL_ROOM];
     size_t count = (size_t)(put_decimal(digits, number) - digits);
-    struct short_text result = {0};
+    struct short_text result = {};
     for (size_t i = 0, length = 0; i < count; i++) {
         if (i && (count - i) % 3 == 0)
             result.text[length++] = ',';
@@ -22,7 +22,7 @@ struct short_text grouped_number(uint64_t number) {
 // calls and the unusual.
 struct short_text decimal_text(double number, int decimals, const char *unit) {
     static const double scales[] = {1, 10, 100, 1000};
-    struct short_text result = {0};
+    struct short_text result = {};
     double scaled = !signbit(number) && number < 1e7 && (size_t)decimals < ARRAY_SIZE(scales)
                         ? number * scales[decimals]
                         : 0.5;

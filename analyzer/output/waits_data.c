@@ -2,26 +2,26 @@
 #include "analyzer/output/waits_rows.h"
 
 static const struct column columns[] = {
-    {"start_ns", NULL, COLUMN_COUNT},
-    {"wait_ns", NULL, COLUMN_COUNT},
-    {"tid", NULL, COLUMN_ID},
-    {"comm", NULL, COLUMN_TEXT},
-    {"state", NULL, COLUMN_TEXT},
-    {"stack", NULL, COLUMN_TEXT},
-    {"waker", NULL, COLUMN_TEXT},
-    {"waker_stack", NULL, COLUMN_TEXT},
-    {"waker_tid", NULL, COLUMN_ID},
-    {"start", NULL, COLUMN_TEXT},
-    {"offset_ns", NULL, COLUMN_COUNT},
-    {"pid", NULL, COLUMN_ID},
-    {"cpu", NULL, COLUMN_ID},
-    {"cgroup", NULL, COLUMN_TEXT},
-    {"container", NULL, COLUMN_TEXT},
-    {"pod", NULL, COLUMN_TEXT},
-    {"syscall", NULL, COLUMN_TEXT},
-    {"runnable_ns", NULL, COLUMN_COUNT},
-    {"throttled_ns", NULL, COLUMN_COUNT},
-    {"seen", NULL, COLUMN_TEXT},
+    {"start_ns", nullptr, COLUMN_COUNT},
+    {"wait_ns", nullptr, COLUMN_COUNT},
+    {"tid", nullptr, COLUMN_ID},
+    {"comm", nullptr, COLUMN_TEXT},
+    {"state", nullptr, COLUMN_TEXT},
+    {"stack", nullptr, COLUMN_TEXT},
+    {"waker", nullptr, COLUMN_TEXT},
+    {"waker_stack", nullptr, COLUMN_TEXT},
+    {"waker_tid", nullptr, COLUMN_ID},
+    {"start", nullptr, COLUMN_TEXT},
+    {"offset_ns", nullptr, COLUMN_COUNT},
+    {"pid", nullptr, COLUMN_ID},
+    {"cpu", nullptr, COLUMN_ID},
+    {"cgroup", nullptr, COLUMN_TEXT},
+    {"container", nullptr, COLUMN_TEXT},
+    {"pod", nullptr, COLUMN_TEXT},
+    {"syscall", nullptr, COLUMN_TEXT},
+    {"runnable_ns", nullptr, COLUMN_COUNT},
+    {"throttled_ns", nullptr, COLUMN_COUNT},
+    {"seen", nullptr, COLUMN_TEXT},
 };
 
 void format_trace_time(const struct replay *replay, uint64_t time,
@@ -36,7 +36,7 @@ void format_trace_time(const struct replay *replay, uint64_t time,
 static void add_stack_cell(struct table *table, const struct waits_layout *layout,
                            struct frame_list stack) {
     const struct catalog *catalog = layout->replay->catalog;
-    CLEANUP(buffer_deinit) struct buffer text = {0};
+    CLEANUP(buffer_deinit) struct buffer text = {};
     stack = shape_stack(layout->shaper, 0, stack);
     for (size_t i = stack.depth; i--;) {
         append_folded_name(&text,
@@ -94,15 +94,15 @@ static void add_row(struct table *table, const struct waits_layout *layout,
 
 void write_waits_data(struct output *output, enum format format,
                       const struct waits_layout *layout) {
-    AUTO_VECTOR long_wait_vector all = {0};
-    for (size_t class = 0; class < WAIT_CLASS_COUNT; class ++) {
+    AUTO_VECTOR long_wait_vector all = {};
+    for (size_t class = 0; class < WAIT_CLASS_COUNT; class++) {
         if (class == WAIT_PARTIAL)
             vector_sort(&all, compare_long_waits);
         vector_for_each (wait, &layout->waits->lists[class])
             vector_push(&all, *wait);
     }
     all.count = min_u64(all.count, layout->most);
-    struct table *table = table_begin(output, format, (struct table_style){0});
+    struct table *table = table_begin(output, format, (struct table_style){});
     table_add_columns(table, columns, ARRAY_SIZE(columns));
     vector_for_each (wait, &all)
         add_row(table, layout, wait);

@@ -53,7 +53,7 @@ static void write_stack(struct output *output, const struct waits_layout *layout
 }
 
 static void write_split(struct output *output, const struct long_wait *wait) {
-    CLEANUP(buffer_deinit) struct buffer parts = {0};
+    CLEANUP(buffer_deinit) struct buffer parts = {};
     size_t count = 0;
     for (enum thread_state state = 0; state < STATE_COUNT; state++)
         if (wait->ns[state] > long_wait_length(wait) / 100)
@@ -113,7 +113,7 @@ static void add_row(struct table *table, const struct waits_layout *layout,
 static void write_section(struct output *output, const struct waits_layout *layout,
                           const struct long_wait *waits, size_t count) {
     struct section section = {layout, .waits = waits};
-    CLEANUP(map_deinit) struct map longest_by_kind = {0}; // The index, plus one.
+    CLEANUP(map_deinit) struct map longest_by_kind = {}; // The index, plus one.
     for (size_t i = 0; i < count; i++) {
         if (!map_get(&longest_by_kind, waits[i].kind))
             map_set(&longest_by_kind, waits[i].kind, i + 1);
@@ -122,14 +122,15 @@ static void write_section(struct output *output, const struct waits_layout *layo
     }
     sort_keyed(section.order.items, count);
     const struct column columns[] = {
-        {NULL, "    Wait", COLUMN_TEXT},
-        {NULL, trace_fact(layout->replay->trace, FACT_WALL_CLOCK) ? "Start" : NULL, COLUMN_TEXT},
-        {NULL, "Second", COLUMN_NUMBER},
-        {NULL, "Tid", COLUMN_ID},
-        {NULL, "Command", COLUMN_TEXT},
-        {NULL, "State", COLUMN_TEXT},
-        {NULL, "Syscall", COLUMN_TEXT},
-        {NULL, "Waker", COLUMN_TEXT},
+        {nullptr, "    Wait", COLUMN_TEXT},
+        {nullptr, trace_fact(layout->replay->trace, FACT_WALL_CLOCK) ? "Start" : nullptr,
+         COLUMN_TEXT},
+        {nullptr, "Second", COLUMN_NUMBER},
+        {nullptr, "Tid", COLUMN_ID},
+        {nullptr, "Command", COLUMN_TEXT},
+        {nullptr, "State", COLUMN_TEXT},
+        {nullptr, "Syscall", COLUMN_TEXT},
+        {nullptr, "Waker", COLUMN_TEXT},
     };
     struct table *table =
         table_begin(output, FORMAT_TEXT,
@@ -162,7 +163,7 @@ void write_waits_text(struct output *output, const struct waits_layout *layout) 
     };
     write_header(output, layout);
     size_t most = layout->most;
-    for (size_t class = 0; class < WAIT_CLASS_COUNT; class ++) {
+    for (size_t class = 0; class < WAIT_CLASS_COUNT; class++) {
         const long_wait_vector *list = &layout->waits->lists[class];
         if (!list->count)
             continue;

@@ -26,7 +26,7 @@ void chain_from_call_branches(struct sample *sample, u64_vector *words) {
 }
 
 bool replay_weighs_event(const struct replay *replay, bool (*test)(const struct event *)) {
-    AUTO_VECTOR u32_vector names = {0};
+    AUTO_VECTOR u32_vector names = {};
     error_destroy(choose_events(replay, &names));
     const struct event *events = replay->trace->events.list.items;
     // The members of a group are weighed with their leader's samples.

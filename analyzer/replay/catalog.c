@@ -1,6 +1,6 @@
 #include "analyzer/replay/catalog.h"
 
-_Static_assert(sizeof(struct frame) == 56, "frames are compared as bytes, so they have no padding");
+static_assert(sizeof(struct frame) == 56, "frames are compared as bytes, so they have no padding");
 
 void catalog_init(struct catalog *catalog) {
     static const char *const first_names[] = {

@@ -71,7 +71,7 @@ name_id catalog_format_name(const struct catalog *catalog, const char *format, .
     PRINTF_LIKE(2, 3);
 
 static inline frame_id catalog_add_frame(const struct catalog *catalog, const struct frame *frame) {
-    return intern(catalog->frames, frame, sizeof *frame, NULL);
+    return intern(catalog->frames, frame, sizeof *frame, nullptr);
 }
 
 static inline const struct frame *catalog_frame(const struct catalog *catalog, frame_id frame) {

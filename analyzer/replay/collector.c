@@ -26,7 +26,7 @@ struct raw_context {
     uint32_t kernel_thread;
 };
 
-_Static_assert(sizeof(struct raw_context) == 64, "compared as bytes, so it has no padding");
+static_assert(sizeof(struct raw_context) == 64, "compared as bytes, so it has no padding");
 
 struct recent_context {
     struct raw_context context;
@@ -55,7 +55,7 @@ struct collector *collector_create(struct replay *replay, unsigned needs, struct
     collector->worker = worker;
     collector->start_time = needs & NEED_TIME ? replay_span(replay).from : 0;
     collector->resolver = resolver_create(replay, needs);
-    collector->unwinder = needs & NEED_CALLERS ? unwinder_create(replay->unwind_rules) : NULL;
+    collector->unwinder = needs & NEED_CALLERS ? unwinder_create(replay->unwind_rules) : nullptr;
     raw_table_init(&collector->table, needs & NEED_CALLERS);
     return collector;
 }
@@ -129,19 +129,19 @@ static const struct raw_context *next_put_off(const struct buffer *put_off,
     const void *next =
         previous ? (void *)(entry_after(previous)->chain + entry_after(previous)->chain_length)
                  : put_off->bytes;
-    return put_off->size && next != put_off->bytes + put_off->size ? next : NULL;
+    return put_off->size && next != put_off->bytes + put_off->size ? next : nullptr;
 }
 
 // The entries that would have to wait go to `put_off`.
 static void empty_table(struct collector *collector, struct buffer *put_off) {
     const struct raw_table *table = &collector->table;
-    const struct raw_entry *ahead = raw_table_next(table, NULL);
+    const struct raw_entry *ahead = raw_table_next(table, nullptr);
     for (size_t i = 0; ahead && i < PREFETCH_DISTANCE; i++)
         ahead = raw_table_next(table, ahead);
-    for (const struct raw_entry *entry = NULL; (entry = raw_table_next(table, entry));) {
+    for (const struct raw_entry *entry = nullptr; (entry = raw_table_next(table, entry));) {
         if (ahead && ahead->samples)
             resolver_prefetch(collector->resolver, context_of(collector, ahead)->layout, ahead->ip);
-        ahead = ahead ? raw_table_next(table, ahead) : NULL;
+        ahead = ahead ? raw_table_next(table, ahead) : nullptr;
         if (!entry->samples || hand_over(collector, context_of(collector, entry), entry, false))
             continue;
         buffer_append(put_off, context_of(collector, entry), sizeof(struct raw_context));
@@ -152,9 +152,9 @@ static void empty_table(struct collector *collector, struct buffer *put_off) {
 }
 
 void collector_flush(struct collector *collector) {
-    CLEANUP(buffer_deinit) struct buffer put_off = {0};
+    CLEANUP(buffer_deinit) struct buffer put_off = {};
     empty_table(collector, &put_off);
-    for (const struct raw_context *raw = NULL; (raw = next_put_off(&put_off, raw));)
+    for (const struct raw_context *raw = nullptr; (raw = next_put_off(&put_off, raw));)
         hand_over(collector, raw, entry_after(raw), true);
 }
 
@@ -167,9 +167,9 @@ static uint32_t add_context(struct raw_table *table, const struct raw_context *c
 // binary, as long as a good part of the table stays free.
 static void make_room(struct collector *collector) {
     struct raw_table *table = &collector->table;
-    CLEANUP(buffer_deinit) struct buffer put_off = {0};
+    CLEANUP(buffer_deinit) struct buffer put_off = {};
     empty_table(collector, &put_off);
-    for (const struct raw_context *raw = NULL; (raw = next_put_off(&put_off, raw));) {
+    for (const struct raw_context *raw = nullptr; (raw = next_put_off(&put_off, raw));) {
         const struct raw_entry *old = entry_after(raw);
         if (!raw_table_has_room(table, RAW_TABLE_SLOTS / 4, table->words / 3)) {
             hand_over(collector, raw, old, true);
@@ -245,7 +245,7 @@ static inline __attribute__((always_inline)) uint32_t read_sample(struct collect
                             CONTEXT_WORDS + stack.chain.count + branch_words))
         make_room(collector);
     struct raw_context context = {
-        .layout = needs & NEED_LEAF ? task->layout : NULL,
+        .layout = needs & NEED_LEAF ? task->layout : nullptr,
         .jit_time = needs & NEED_LEAF ? task->jit_time : 0,
         .cgroup = needs & NEED_CGROUP || !origin->tid ? sample->cgroup : 0,
         .time = needs & NEED_TIME ? time_slice(collector, origin->time) : 0,

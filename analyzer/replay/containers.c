@@ -34,7 +34,7 @@ void container_directory_deinit(struct container_directory *directory) {
 static const struct fact *find_fact(const struct container_directory *directory, const char *id) {
     uint64_t found =
         *id ? map_get(&directory->facts_by_name, catalog_add_name(directory->catalog, id)) : 0;
-    return found ? &directory->trace->facts.items[found - 1] : NULL;
+    return found ? &directory->trace->facts.items[found - 1] : nullptr;
 }
 
 // pod<UID> under the cgroupfs driver; kubepods-burstable-pod<UID with underscores>.slice under
@@ -51,7 +51,7 @@ static void find_pod(const char *part, struct findings *found) {
         found->pod_uid[length] = 0;
         // Whatever contains the pod is a node, and not one of its containers.
         *found->container_id = 0;
-        found->unit = NULL;
+        found->unit = nullptr;
         return;
     }
 }
@@ -100,7 +100,7 @@ static name_id container_name(const struct container_directory *directory,
 struct cgroup_names name_cgroup(const struct container_directory *directory, const char *path) {
     const struct catalog *catalog = directory->catalog;
     AUTO_FREE char *copy = string_copy(path);
-    struct findings found = {0};
+    struct findings found = {};
     char *rest = copy;
     for (const char *part; (part = strtok_r(rest, "/", &rest));)
         read_part(part, &found);

@@ -32,7 +32,7 @@ static struct error *find_last_totals(void *argument, size_t chunk, unsigned wor
         for (struct counter_value counter; counter_reader_next(&counters, &counter);)
             counter_gain(&search->totals[chunk], &sample, counter);
     }
-    return NULL;
+    return nullptr;
 }
 
 struct map *counter_starts_find(const struct trace *trace, const struct workers *workers) {
@@ -40,14 +40,14 @@ struct map *counter_starts_find(const struct trace *trace, const struct workers 
     vector_for_each (event, &trace->events.list)
         needed |= event_samples_counters(event);
     if (!needed)
-        return NULL;
+        return nullptr;
     struct search search = {trace, allocate_zeroed(trace->chunks.count, sizeof(struct map))};
     error_destroy(
         workers_run(workers, "Following counters", trace->chunks.count, find_last_totals, &search));
     for (unsigned i = 0; i < workers->count; i++)
         chunk_reader_deinit(&search.readers[i]);
 
-    CLEANUP(map_deinit) struct map running = {0};
+    CLEANUP(map_deinit) struct map running = {};
     for (size_t chunk = 0; chunk < trace->chunks.count; chunk++) {
         map_for_each (slot, &search.totals[chunk]) {
             uint64_t at_start = max_u64(1, map_get(&running, slot->key));

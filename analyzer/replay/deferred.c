@@ -39,7 +39,7 @@ static const packed_u64 *next_frames(const struct trace *trace, struct cursor *r
             return count;
         trace_note_broken_record(trace);
     }
-    return NULL;
+    return nullptr;
 }
 
 static void index_chunk(struct map *index, const struct trace *trace, struct span chunk) {
@@ -53,7 +53,7 @@ static void index_chunk(struct map *index, const struct trace *trace, struct spa
 static struct error *list_wanted(void *argument, size_t chunk, unsigned worker) {
     struct late_chains *late = argument;
     struct span bytes = trace_read_records(late->trace, chunk, &late->readers[worker]);
-    CLEANUP(map_deinit) struct map here = {0};
+    CLEANUP(map_deinit) struct map here = {};
     index_chunk(&here, late->trace, bytes);
     struct cursor records = cursor_over(bytes);
     for (struct record record; record_next(&records, &record);) {
@@ -65,12 +65,12 @@ static struct error *list_wanted(void *argument, size_t chunk, unsigned worker) 
             continue;
         pthread_mutex_lock(&late->lock);
         if (!map_get(&late->wanted, key)) {
-            vector_push(&late->frames, (u64_vector){0});
+            vector_push(&late->frames, (u64_vector){});
             map_set(&late->wanted, key, late->frames.count);
         }
         pthread_mutex_unlock(&late->lock);
     }
-    return NULL;
+    return nullptr;
 }
 
 static struct error *fetch_wanted(void *argument, size_t chunk, unsigned worker) {
@@ -89,15 +89,15 @@ static struct error *fetch_wanted(void *argument, size_t chunk, unsigned worker)
             vector_push(copy, frames[i]);
         pthread_mutex_unlock(&late->lock);
     }
-    return NULL;
+    return nullptr;
 }
 
 static bool defers_chains(const struct trace *trace) {
     bool defers = false;
     vector_for_each (event, &trace->events.list) {
         // The flags follow the read format; older headers have no name for this one.
-        const uint64_t *flags = (const uint64_t *)&event->attr.read_format + 1;
-        defers |= *(const packed_u64 *)flags >>
+        size_t word = offsetof(struct perf_event_attr, read_format) / 8 + 1;
+        defers |= ((const packed_u64 *)&event->attr)[word] >>
                       (HOST_IS_BIG_ENDIAN ? 63 - DEFER_CALLCHAIN_FLAG : DEFER_CALLCHAIN_FLAG) &
                   1;
     }
@@ -106,7 +106,7 @@ static bool defers_chains(const struct trace *trace) {
 
 struct late_chains *late_chains_find(const struct trace *trace, const struct workers *workers) {
     if (!defers_chains(trace))
-        return NULL;
+        return nullptr;
     struct late_chains *late = allocate_zeroed(1, sizeof *late);
     late->trace = trace;
     const char *phase = "Joining call chains";
@@ -148,8 +148,8 @@ static struct words find_frames(const struct deferred_chains *chains, uint64_t k
         return (struct words){count + 1, *count};
     }
     uint64_t wanted = map_get(&chains->late->wanted, key);
-    const u64_vector *frames = wanted ? &chains->late->frames.items[wanted - 1] : NULL;
-    return frames ? (struct words){frames->items, frames->count} : (struct words){0};
+    const u64_vector *frames = wanted ? &chains->late->frames.items[wanted - 1] : nullptr;
+    return frames ? (struct words){frames->items, frames->count} : (struct words){};
 }
 
 void deferred_chains_join(struct deferred_chains *chains, struct sample *sample) {

@@ -13,10 +13,10 @@ static uint64_t meaning_of(const struct event *event) {
 }
 
 static void align_trace(struct replay *replay, struct map *name_by_meaning) {
-    AUTO_VECTOR u32_vector names = {0};
+    AUTO_VECTOR u32_vector names = {};
     // A view that weighs samples meets the same error, and reports it.
     error_destroy(choose_events(replay, &names));
-    CLEANUP(map_deinit) struct map taken = {0};
+    CLEANUP(map_deinit) struct map taken = {};
     vector_for_each (name, &names)
         map_set(&taken, *name, true);
     for (size_t i = 0; i < names.count; i++) {
@@ -32,7 +32,7 @@ static void align_trace(struct replay *replay, struct map *name_by_meaning) {
 }
 
 void align_event_names(struct replay *const *replays, size_t count) {
-    CLEANUP(map_deinit) struct map name_by_meaning = {0};
+    CLEANUP(map_deinit) struct map name_by_meaning = {};
     for (size_t i = 0; i < count; i++)
         align_trace(replays[i], &name_by_meaning);
 }

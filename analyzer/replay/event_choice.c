@@ -5,7 +5,7 @@ static char *name_without_pmu(const char *name) {
     const char *first = strchr(name, '/');
     const char *last = strrchr(name, '/');
     if (first == last)
-        return NULL;
+        return nullptr;
     return string_format("%.*s%s%s", (int)(last - first - 1), first + 1,
                          last[1] && last[1] != ':' ? ":" : "", last + 1);
 }
@@ -14,12 +14,12 @@ static char *name_without_pmu(const char *name) {
 static char *hybrid_name(const struct event_table *events, const struct event *event) {
     char *shared = name_without_pmu(event->name);
     vector_for_each (other, &events->list) {
-        AUTO_FREE char *others = shared ? name_without_pmu(other->name) : NULL;
+        AUTO_FREE char *others = shared ? name_without_pmu(other->name) : nullptr;
         if (others && strcmp(others, shared) == 0 && strcmp(other->name, event->name) != 0)
             return shared;
     }
     free(shared);
-    return NULL;
+    return nullptr;
 }
 
 // "cycles" also picks "cycles:ppp" and "cycles/period=9/", and "sched_switch" its tracepoint.
@@ -36,7 +36,7 @@ static bool is_sampled(const struct event *event) {
 }
 
 static struct error *no_such_event(const struct trace *trace, const char *wanted) {
-    CLEANUP(buffer_deinit) struct buffer known = {0};
+    CLEANUP(buffer_deinit) struct buffer known = {};
     vector_for_each (event, &trace->events.list) {
         AUTO_FREE char *item = string_format("%s%s", known.size ? ", " : "", event->name);
         if (is_sampled(event) && !strstr(buffer_string(&known), event->name))
@@ -74,10 +74,10 @@ static bool choose_event(const struct replay *replay, const char *wanted, bool e
 struct error *choose_events(const struct replay *replay, u32_vector *names) {
     vector_cover(names, replay->trace->events.list.count - 1);
     if (!replay->selection->events.count)
-        choose_event(replay, NULL, false, names);
+        choose_event(replay, nullptr, false, names);
     vector_for_each (wanted, &replay->selection->events)
         if (!choose_event(replay, *wanted, true, names) &&
             !choose_event(replay, *wanted, false, names))
             return no_such_event(replay->trace, *wanted);
-    return NULL;
+    return nullptr;
 }

@@ -7,7 +7,7 @@
 static inline struct replay replay_of_all_events(const struct replay *replay,
                                                  struct selection *selection) {
     *selection = *replay->selection;
-    selection->events = (string_vector){0};
+    selection->events = (string_vector){};
     struct replay copy = *replay;
     copy.selection = selection;
     return copy;
@@ -15,4 +15,4 @@ static inline struct replay replay_of_all_events(const struct replay *replay,
 
 // Gives each event's name in reports, or NAME_NONE if it is not weighed. The halves of a hybrid
 // CPU's event share a name, unless the selection asks for one of them.
-MUST_CHECK struct error *choose_events(const struct replay *replay, u32_vector *names);
+[[nodiscard]] struct error *choose_events(const struct replay *replay, u32_vector *names);

@@ -17,7 +17,7 @@ static void id_owners_deinit(struct id_owners *owners) {
 
 static void set_owner(struct id_owners *owners, uint32_t id, uint64_t since, void *owner) {
     if (!map_get(&owners->index_by_id, id)) {
-        vector_push(&owners->timelines, (timeline){0});
+        vector_push(&owners->timelines, (timeline){});
         map_set(&owners->index_by_id, id, owners->timelines.count);
     }
     timeline_set(&owners->timelines.items[map_get(&owners->index_by_id, id) - 1], since,
@@ -27,7 +27,8 @@ static void set_owner(struct id_owners *owners, uint32_t id, uint64_t since, voi
 static void *owner_at(const struct id_owners *owners, uint32_t id, uint64_t time,
                       struct time_span *valid) {
     uint64_t found = map_get(&owners->index_by_id, id);
-    return found ? as_pointer(timeline_at(&owners->timelines.items[found - 1], time, valid)) : NULL;
+    return found ? as_pointer(timeline_at(&owners->timelines.items[found - 1], time, valid))
+                 : nullptr;
 }
 
 static void *latest_owner(const struct id_owners *owners, uint32_t id) {
@@ -104,7 +105,7 @@ static void replay_comm(struct history *history, const struct sideband *record) 
         // Another thread that calls exec takes over the id of the leader, which has then exited.
         if (thread->exited <= record->time)
             thread = add_thread(history, thread->process, record->tid, record->time);
-        thread->process->editor.current = NULL;
+        thread->process->editor.current = nullptr;
         start_layout(history, thread->process, record->time);
     }
     timeline_set(&thread->names, record->time,
@@ -198,7 +199,7 @@ void history_init(struct history *history, const struct trace *trace, struct bin
         history->by_place &=
             !event->attr.sample_id_all || !(event->attr.sample_type & PERF_SAMPLE_TIME);
     struct cursor records = cursor_over(buffer_span(&trace->sideband));
-    AUTO_VECTOR VECTOR(struct keyed) order = {0};
+    AUTO_VECTOR VECTOR(struct keyed) order = {};
     CLEANUP(container_directory_deinit) struct container_directory directory;
     container_directory_init(&directory, trace, catalog);
     struct record record;
@@ -256,7 +257,7 @@ struct task history_find_task(const struct history *history, uint32_t pid, uint3
     struct task task = {.valid = ALL_TIME, .pid = pid, .tid = tid};
     task.thread = owner_at(&history->threads_by_tid, tid, time, &task.valid);
     if (task.thread && pid != NO_ID && task.thread->pid != pid)
-        task.thread = NULL;
+        task.thread = nullptr;
     if (task.thread)
         task.comm = (name_id)timeline_at(&task.thread->names, time, &task.valid);
     if (!task.comm)

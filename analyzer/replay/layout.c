@@ -17,7 +17,7 @@ struct edit {
 const struct code_range *layout_find(const struct layout *layout, uint64_t address) {
     while (layout && (address < layout->range.start || address >= layout->range.end))
         layout = address < layout->range.start ? layout->below : layout->above;
-    return layout ? &layout->range : NULL;
+    return layout ? &layout->range : nullptr;
 }
 
 static bool same_placement(struct placement a, struct placement b) {
@@ -68,7 +68,7 @@ static struct layout *join(const struct edit *edit, struct layout *low, struct l
 static void split(const struct edit *edit, struct layout *tree, uint64_t address,
                   struct layout **low, struct layout **high) {
     if (!tree) {
-        *low = *high = NULL;
+        *low = *high = nullptr;
         return;
     }
     tree = writable(edit, tree);

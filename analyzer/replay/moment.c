@@ -30,11 +30,11 @@ static const char *parse_clock(const char *text, struct tm *date, uint64_t *ns,
         return rest;
     *resolution = resolution_of(rest + 1);
     return parse_decimal(rest + 1, NS_PER_SECOND, ns, &rest) && *ns <= 61 * NS_PER_SECOND ? rest
-                                                                                          : NULL;
+                                                                                          : nullptr;
 }
 
 static bool parse_time_of_day(const char *text, uint64_t *ns, uint64_t *resolution) {
-    struct tm date = {0};
+    struct tm date = {};
     const char *rest = parse_clock(text, &date, ns, resolution);
     *ns += (uint64_t)(date.tm_hour * 60 + date.tm_min) * 60 * NS_PER_SECOND;
     return rest && !*rest;
@@ -48,7 +48,7 @@ static bool parse_date(const char *text, uint64_t *epoch_ns, uint64_t *resolutio
         !(rest = parse_clock(rest + 1, &date, &ns, resolution)))
         return false;
     rest += strspn(rest, " ");
-    struct tm zone = {0};
+    struct tm zone = {};
     bool local = !*rest;
     if (!local && strcasecmp(rest, "UTC") != 0 && strcasecmp(rest, "GMT") != 0 &&
         strcasecmp(rest, "Z") != 0 && (!(rest = strptime(rest, "%z", &zone)) || *rest))
@@ -64,13 +64,13 @@ static struct error *parse_moment(char *text, struct moment *moment, uint64_t *r
         text[length - 1] = 0;
     *moment = (struct moment){MOMENT_OPEN};
     if (!*text)
-        return NULL;
+        return nullptr;
     moment->kind = MOMENT_WALL_CLOCK;
     if (parse_date(text, &moment->ns, resolution))
-        return NULL;
+        return nullptr;
     if (parse_time_of_day(text, &moment->ns, resolution)) {
         moment->kind = MOMENT_OF_DAY;
-        return NULL;
+        return nullptr;
     }
     text += *text == '@'; // As date and journalctl mark epoch seconds.
     struct error *error = parse_duration(text, NS_PER_SECOND, &moment->ns);
@@ -84,7 +84,7 @@ static struct error *parse_moment(char *text, struct moment *moment, uint64_t *r
     *resolution = has_suffix(text, "ms") ? resolution_of(text) / 1000 : resolution_of(text);
     if (moment->ns < FIRST_EPOCH_SECOND * NS_PER_SECOND)
         moment->kind = MOMENT_FROM_START;
-    return NULL;
+    return nullptr;
 }
 
 // ISO 8601 allows a decimal comma, and many logs use it: 12:00:05,250.
@@ -114,11 +114,11 @@ struct error *time_filter_parse(const char *text, struct time_filter *filter) {
     if (filter->from.kind == filter->to.kind && filter->to.kind != MOMENT_OF_DAY &&
         filter->to.ns <= filter->from.ns)
         return error_wrong_call("'%s' does not end after it begins", text);
-    return NULL;
+    return nullptr;
 }
 
 uint64_t nearest_time_of_day(uint64_t ns_of_day, uint64_t epoch_ns) {
-    struct tm date = {0};
+    struct tm date = {};
     localtime_r(&(time_t){(time_t)(epoch_ns / NS_PER_SECOND)}, &date);
     uint64_t shown = (epoch_ns + (uint64_t)date.tm_gmtoff * NS_PER_SECOND) % NS_PER_DAY;
     uint64_t ahead = (ns_of_day + NS_PER_DAY - shown) % NS_PER_DAY;

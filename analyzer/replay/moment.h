@@ -21,7 +21,7 @@ struct time_filter {
 };
 
 // "A,B", where either may be left out. A lone time stands for as long as its last digit does.
-MUST_CHECK struct error *time_filter_parse(const char *text, struct time_filter *filter);
+[[nodiscard]] struct error *time_filter_parse(const char *text, struct time_filter *filter);
 
 static inline bool time_filter_is_set(const struct time_filter *filter) {
     return filter->from.kind != MOMENT_OPEN || filter->to.kind != MOMENT_OPEN;

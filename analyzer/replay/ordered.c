@@ -67,7 +67,7 @@ static struct open_batch *take_spare(struct merge *merge, unsigned worker) {
     for (size_t other = 0; !spare->count && other < MAX_WORKERS; other++)
         if (merge->spare[other].count > SPARES_OF_ITS_OWN)
             spare = &merge->spare[other];
-    struct open_batch *open = spare->count ? spare->items[--spare->count] : NULL;
+    struct open_batch *open = spare->count ? spare->items[--spare->count] : nullptr;
     pthread_mutex_unlock(&merge->spare_lock);
     open = open ? open : allocate_table(1, sizeof *open);
     open->worker = worker;
@@ -91,7 +91,7 @@ static struct error *decode_chunk(void *argument, size_t job, unsigned worker) {
     vector_for_each (item, &batch->order)
         item->key = max_u64(item->key, merge->schedule[job].key);
     sort_keyed(batch->order.items, batch->order.count);
-    return NULL;
+    return nullptr;
 }
 
 // As one wide number, which takes no branch.
@@ -158,8 +158,7 @@ static size_t fill_block(struct merge *merge, struct head limit) {
     return count;
 }
 
-static struct error *merge_chunk(void *argument, size_t job, unsigned worker) {
-    (void)worker;
+static struct error *merge_chunk(void *argument, size_t job, unsigned) {
     struct merge *merge = argument;
     struct open_batch **slot = &merge->slots[job % merge->window];
     if ((*slot)->batch.order.count) {
@@ -173,7 +172,7 @@ static struct error *merge_chunk(void *argument, size_t job, unsigned worker) {
     } else {
         give_back(merge, *slot);
     }
-    *slot = NULL;
+    *slot = nullptr;
     struct head limit = {UINT64_MAX, SIZE_MAX};
     if (job + 1 < merge->trace->chunks.count)
         limit = (struct head){merge->schedule[job + 1].key, merge->schedule[job + 1].value};
@@ -181,7 +180,7 @@ static struct error *merge_chunk(void *argument, size_t job, unsigned worker) {
         RETURN_IF_ERROR(merge->pass->consume(merge->pass->argument, merge->block, count));
     while (merge->finished.count)
         give_back(merge, merge->finished.items[--merge->finished.count]);
-    return NULL;
+    return nullptr;
 }
 
 // The chunks of all rings begin at about the same times, so nothing is released for as many chunks
@@ -189,7 +188,7 @@ static struct error *merge_chunk(void *argument, size_t job, unsigned worker) {
 static size_t choose_window(const struct trace *trace, const struct workers *workers) {
     if (workers->count == 1)
         return 1;
-    CLEANUP(map_deinit) struct map rings = {0};
+    CLEANUP(map_deinit) struct map rings = {};
     uint64_t largest = 1;
     vector_for_each (chunk, &trace->chunks) {
         map_set(&rings, chunk->ring, true);

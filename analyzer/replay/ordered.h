@@ -42,5 +42,5 @@ struct ordered_pass {
     void *argument;
 };
 
-MUST_CHECK struct error *run_ordered_pass(struct trace *trace, const struct workers *workers,
-                                          const struct ordered_pass *pass);
+[[nodiscard]] struct error *run_ordered_pass(struct trace *trace, const struct workers *workers,
+                                             const struct ordered_pass *pass);

@@ -5,7 +5,7 @@ struct error *periods_init(struct periods *periods, struct time_span span, uint6
     length = length ? length : duration;
     *periods = (struct periods){span, length, (duration - 1) / length + 1};
     if (periods->count <= MAX_PERIODS)
-        return NULL;
+        return nullptr;
     return error_create("-I would make %zu intervals, and the limit is %d; make them longer, or "
                         "narrow the trace with --time",
                         periods->count, MAX_PERIODS);

@@ -12,8 +12,8 @@ struct periods {
 };
 
 // A length of 0 gives one period.
-MUST_CHECK struct error *periods_init(struct periods *periods, struct time_span span,
-                                      uint64_t length);
+[[nodiscard]] struct error *periods_init(struct periods *periods, struct time_span span,
+                                         uint64_t length);
 
 // A time outside the span belongs to the nearest period.
 static inline size_t period_of(const struct periods *periods, uint64_t time) {

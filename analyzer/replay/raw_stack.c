@@ -2,7 +2,7 @@
 
 static struct placement find_placement(const void *layout, uint64_t address) {
     const struct code_range *range = layout_find(layout, address);
-    return range ? range->placement : (struct placement){0};
+    return range ? range->placement : (struct placement){};
 }
 
 struct words unwind_in_layout(struct unwinder *unwinder, const struct sample *sample,

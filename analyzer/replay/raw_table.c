@@ -52,5 +52,5 @@ struct raw_entry *raw_table_add(struct raw_table *table, uint32_t context, uint6
 const struct raw_entry *raw_table_next(const struct raw_table *table,
                                        const struct raw_entry *previous) {
     const uint64_t *next = previous ? previous->chain + previous->chain_length : table->storage;
-    return next < table->storage + table->used_words ? (const struct raw_entry *)next : NULL;
+    return next < table->storage + table->used_words ? (const struct raw_entry *)next : nullptr;
 }

@@ -44,7 +44,7 @@ static struct error *place_moment(struct replay *replay, struct moment moment, u
             moment.ns = nearest_time_of_day(moment.ns, at_zero + span.from / 2 + span.to / 2);
         *time = max_u64(moment.ns, at_zero) - at_zero;
     }
-    return NULL;
+    return nullptr;
 }
 
 static struct error *outside_the_trace(struct replay *replay) {
@@ -62,14 +62,14 @@ static struct error *place_window(struct replay *replay) {
     const struct time_filter *filter = &replay->selection->time;
     replay->window = ALL_TIME;
     if (!time_filter_is_set(filter))
-        return NULL;
+        return nullptr;
     RETURN_IF_ERROR(place_moment(replay, filter->from, &replay->window.from));
     RETURN_IF_ERROR(place_moment(replay, filter->to, &replay->window.to));
     struct time_span span = replay_span(replay);
     if (replay->window.from > span.to ||
         replay->window.to <= max_u64(span.from, replay->window.from))
         return outside_the_trace(replay);
-    return NULL;
+    return nullptr;
 }
 
 static struct error *replay_init(struct replay *replay, const char *path,
@@ -86,7 +86,7 @@ static struct error *replay_init(struct replay *replay, const char *path,
         strcmp(trace_property(replay->trace, "pid_namespace"), "nested") == 0;
     vector_for_each (cpu, &replay->selection->cpus)
         map_set(&replay->chosen_cpus, *cpu, true);
-    return NULL;
+    return nullptr;
 }
 
 struct error *replay_open(const char *path, const struct selection *selection,
@@ -97,7 +97,7 @@ struct error *replay_open(const char *path, const struct selection *selection,
     struct error *error = replay_init(opened, path, symbols);
     if (error)
         replay_destroy(opened);
-    *replay = error ? NULL : opened;
+    *replay = error ? nullptr : opened;
     return error;
 }
 

@@ -32,16 +32,17 @@ struct replay {
 };
 
 // The arguments outlive the replay.
-MUST_CHECK struct error *replay_open(const char *path, const struct selection *selection,
-                                     const struct symbol_options *symbols,
-                                     const struct catalog *catalog, const struct workers *workers,
-                                     struct replay **replay);
+[[nodiscard]] struct error *replay_open(const char *path, const struct selection *selection,
+                                        const struct symbol_options *symbols,
+                                        const struct catalog *catalog,
+                                        const struct workers *workers, struct replay **replay);
 void replay_destroy(struct replay *replay);
 
 // From the start of the recording to its end. In a perf.data the first call reads every record.
 struct time_span replay_span(struct replay *replay);
 // False if the trace does not know the wall clock.
-MUST_CHECK bool replay_wall_clock(const struct replay *replay, uint64_t time, uint64_t *epoch_ns);
+[[nodiscard]] bool replay_wall_clock(const struct replay *replay, uint64_t time,
+                                     uint64_t *epoch_ns);
 
 static inline bool replay_selects_cpu(const struct replay *replay, uint32_t cpu) {
     return !replay->chosen_cpus.count || map_get(&replay->chosen_cpus, cpu);

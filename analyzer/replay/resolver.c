@@ -97,7 +97,7 @@ static uint64_t function_key(const struct binary *binary, const struct function 
 static frame_id plain_frame(struct resolver *resolver, const struct place *place, bool in_kernel) {
     const struct catalog *catalog = resolver->replay->catalog;
     bool named = resolver->needs & (NEED_SYMBOLS | NEED_LINES);
-    struct function function = {0};
+    struct function function = {};
     if (named && !binary_find_function(place->binary, place->offset, place->jit_time, &function))
         function = (struct function){.offset = place->offset};
     uint64_t key = function_key(place->binary, &function);
@@ -160,14 +160,14 @@ static void look_up_place(struct resolver *resolver, struct place *place, bool i
         real.offset = place->offset;
         real.jit_time = time_of_function(place);
     }
-    const struct source_frame *sources = NULL;
+    const struct source_frame *sources = nullptr;
     size_t found =
         needs & (NEED_LINES | NEED_INLINES)
             ? source_find(resolver->replay->sources, place->binary, place->offset, &sources)
             : 0;
     place->count = needs & NEED_INLINES && found ? (uint16_t)min_u64(found, UINT16_MAX) : 1;
 
-    AUTO_VECTOR u32_vector run = {0};
+    AUTO_VECTOR u32_vector run = {};
     for (size_t i = 0; i < place->count; i++) {
         struct frame frame = real;
         if (found && i + 1 < place->count) {
@@ -176,14 +176,14 @@ static void look_up_place(struct resolver *resolver, struct place *place, bool i
             frame.flags = (frame.flags & ~FRAME_UNNAMED) | FRAME_INLINED;
         }
         if (needs & NEED_LINES)
-            set_line(catalog, found ? &sources[i] : NULL, &frame);
+            set_line(catalog, found ? &sources[i] : nullptr, &frame);
         place->frames = catalog_add_frame(catalog, &frame);
         if (place->count > 1)
             vector_push(&run, place->frames);
     }
     if (run.count)
         place->frames =
-            intern(resolver->inline_runs, run.items, run.count * sizeof(frame_id), NULL);
+            intern(resolver->inline_runs, run.items, run.count * sizeof(frame_id), nullptr);
 }
 
 static inline void push_frame(struct resolver *resolver, frame_id frame, uint64_t address) {
@@ -206,7 +206,7 @@ static inline const struct known_range *find_range(struct resolver *resolver,
         return known;
     const struct code_range *range = layout_find(layout, address);
     if (!range)
-        return NULL;
+        return nullptr;
     *known = (struct known_range){layout, *range, binary_is_jit(range->placement.binary)};
     return known;
 }
@@ -229,7 +229,7 @@ static inline struct place *fill_place(struct resolver *resolver, struct place *
     if (place->binary != binary || place->offset != offset || place->jit_time != jit_time) {
         if (resolver->is_hurried && would_wait_for(resolver, binary, in_kernel)) {
             resolver->gave_up = true;
-            return NULL;
+            return nullptr;
         }
         *place = (struct place){binary, offset, jit_time};
         look_up_place(resolver, place, in_kernel);
@@ -241,7 +241,7 @@ static inline struct place *find_user_place(struct resolver *resolver,
                                             const struct raw_stack *stack, uint64_t address) {
     const struct known_range *known = find_range(resolver, stack->layout, address);
     if (!known)
-        return NULL;
+        return nullptr;
     struct binary *binary = known->range.placement.binary;
     uint64_t offset = address - known->range.placement.bias;
     return fill_place(resolver, place_slot(resolver, binary, offset), binary, offset,
@@ -250,12 +250,12 @@ static inline struct place *find_user_place(struct resolver *resolver,
 
 static inline struct place *find_kernel_place(struct resolver *resolver,
                                               const struct raw_stack *stack, uint64_t address) {
-    struct place *place = place_slot(resolver, NULL, address);
+    struct place *place = place_slot(resolver, nullptr, address);
     if (place->in_fixed_kernel && place->offset == address)
         return place;
     struct binary *binary = binaries_find_kernel_code(resolver->replay->binaries, address);
     if (!binary)
-        return NULL;
+        return nullptr;
     bool is_jit = binary_is_jit(binary);
     place = fill_place(resolver, place, binary, address, is_jit ? stack->jit_time : 0, true);
     if (place)
@@ -279,7 +279,7 @@ static void add_address(struct resolver *resolver, const struct raw_stack *stack
     const struct place *place = in_kernel ? find_kernel_place(resolver, stack, inside)
                                 : context == PERF_CONTEXT_USER
                                     ? find_user_place(resolver, stack, inside)
-                                    : NULL;
+                                    : nullptr;
     if (!place)
         push_frame(resolver, in_kernel ? FRAME_UNKNOWN_KERNEL : FRAME_UNKNOWN, address);
     else if (place->count == 1)
@@ -305,8 +305,9 @@ static inline void add_caller(struct resolver *resolver, const struct raw_stack 
 }
 
 void resolver_prefetch(struct resolver *resolver, const struct layout *layout, uint64_t address) {
-    const struct known_range *known = address >> 63 ? NULL : find_range(resolver, layout, address);
-    struct placement placement = known ? known->range.placement : (struct placement){0};
+    const struct known_range *known =
+        address >> 63 ? nullptr : find_range(resolver, layout, address);
+    struct placement placement = known ? known->range.placement : (struct placement){};
     __builtin_prefetch(place_slot(resolver, placement.binary, address - placement.bias));
 }
 

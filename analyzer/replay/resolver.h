@@ -21,7 +21,7 @@ void resolver_prefetch(struct resolver *resolver, const struct layout *layout, u
 // Between these two it does not wait for a binary that another thread is loading. If it would have
 // had to, the second is false, and the results in between are of no use.
 void resolver_begin_attempt(struct resolver *resolver);
-MUST_CHECK bool resolver_end_attempt(struct resolver *resolver);
+[[nodiscard]] bool resolver_end_attempt(struct resolver *resolver);
 
 // These two results are valid until the next call of either.
 struct frame_list resolve_stack(struct resolver *resolver, const struct raw_stack *stack);

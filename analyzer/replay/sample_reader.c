@@ -27,14 +27,14 @@ static struct error *check_cpus_known(const struct sample_reader *reader) {
     const struct trace *trace = reader->replay->trace;
     if (!reader->replay->chosen_cpus.count || !trace->chunks.count ||
         trace->chunks.items[0].ring != NO_ID)
-        return NULL;
+        return nullptr;
     vector_for_each (event, &trace->events.list)
         if (reader->event_names.items[event_index(&trace->events, event)] &&
             !(event->attr.sample_type & PERF_SAMPLE_CPU))
             return error_create("%s: its samples do not say which CPU they ran on; record with "
                                 "perf record --sample-cpu",
                                 trace->path);
-    return NULL;
+    return nullptr;
 }
 
 struct error *sample_reader_create(struct replay *replay, unsigned needs,
@@ -57,7 +57,7 @@ struct error *sample_reader_create(struct replay *replay, unsigned needs,
         made->late_chains = late_chains_find(replay->trace, replay->workers);
     made->counter_starts = counter_starts_find(replay->trace, replay->workers);
     *reader = made;
-    return NULL;
+    return nullptr;
 }
 
 void sample_reader_destroy(struct sample_reader *reader) {

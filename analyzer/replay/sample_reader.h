@@ -24,8 +24,8 @@ static inline bool needs_sample_tail(unsigned needs, const struct sample *sample
 }
 
 // Fails if the selection asks for what the trace does not have.
-MUST_CHECK struct error *sample_reader_create(struct replay *replay, unsigned needs,
-                                              struct sample_reader **reader);
+[[nodiscard]] struct error *sample_reader_create(struct replay *replay, unsigned needs,
+                                                 struct sample_reader **reader);
 void sample_reader_destroy(struct sample_reader *reader);
 
 // By event, its name in reports; NAME_NONE if it is not selected.

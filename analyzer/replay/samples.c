@@ -15,17 +15,16 @@ static struct error *read_chunk(void *argument, size_t chunk, unsigned worker) {
     if (pass->sink && !pass->collectors[worker])
         pass->collectors[worker] = collector_create(pass->replay, pass->needs, *pass->sink, worker);
     struct collector *collector = pass->collectors[worker];
-    sample_reader_read(pass->reader, chunk, worker, collector ? collector_add : NULL, collector);
-    return NULL;
+    sample_reader_read(pass->reader, chunk, worker, collector ? collector_add : nullptr, collector);
+    return nullptr;
 }
 
 // The job is a collector, which keeps its own worker's number whichever thread flushes it.
-static struct error *flush(void *argument, size_t collector, unsigned worker) {
-    (void)worker;
+static struct error *flush(void *argument, size_t collector, unsigned) {
     const struct pass *pass = argument;
     if (pass->collectors[collector])
         collector_flush(pass->collectors[collector]);
-    return NULL;
+    return nullptr;
 }
 
 struct error *weigh_samples(struct replay *replay, unsigned needs, const struct stack_sink *sink,
@@ -43,5 +42,5 @@ struct error *weigh_samples(struct replay *replay, unsigned needs, const struct 
     for (unsigned i = 0; i < collectors; i++)
         collector_destroy(pass.collectors[i]);
     sample_reader_destroy(pass.reader);
-    return NULL;
+    return nullptr;
 }

@@ -5,5 +5,5 @@
 #include "analyzer/replay/stack.h"
 
 // Gives the selected samples to `sink`, unless that is NULL, and starts `census`.
-MUST_CHECK struct error *weigh_samples(struct replay *replay, unsigned needs,
-                                       const struct stack_sink *sink, struct census *census);
+[[nodiscard]] struct error *weigh_samples(struct replay *replay, unsigned needs,
+                                          const struct stack_sink *sink, struct census *census);

@@ -33,11 +33,11 @@ static char *cgroup_path_of(const char *typed) {
 }
 
 struct error *task_filter_add_cgroups(struct task_filter *filter, const char *list) {
-    CLEANUP(string_vector_deinit) string_vector typed = {0};
+    CLEANUP(string_vector_deinit) string_vector typed = {};
     split_list(list, &typed);
     vector_for_each (item, &typed)
         vector_push(&filter->cgroups, cgroup_path_of(*item));
-    return typed.count ? NULL : error_wrong_call("the list of cgroups is empty");
+    return typed.count ? nullptr : error_wrong_call("the list of cgroups is empty");
 }
 
 unsigned task_filter_needs(const struct task_filter *filter) {
@@ -104,11 +104,11 @@ static struct error *resolve_cgroup(const char *typed, struct replay *const *rep
         if (has_cgroup(replays[i], typed))
             vector_push(paths, string_copy(typed));
     if (paths->count > before)
-        return NULL;
+        return nullptr;
     for (size_t i = 0; i < count; i++)
         add_cgroups_named(replays[i], typed + 1, paths);
     if (paths->count > before)
-        return NULL;
+        return nullptr;
     return error_create("the trace has no cgroup %s, nor such a container or pod; --sort "
                         "cgroup,container,pod lists those that ran",
                         typed);
@@ -128,7 +128,7 @@ static struct error *check_ids(const u32_vector *ids, bool are_pids, struct repl
             return error_create("the trace has no %s %u; --sort %s,comm lists those that ran",
                                 are_pids ? "process" : "thread", *id, are_pids ? "pid" : "tid");
     }
-    return NULL;
+    return nullptr;
 }
 
 struct error *task_filter_resolve(struct task_filter *filter, struct replay *const *replays,
@@ -136,8 +136,8 @@ struct error *task_filter_resolve(struct task_filter *filter, struct replay *con
     RETURN_IF_ERROR(check_ids(&filter->pids, true, replays, count));
     RETURN_IF_ERROR(check_ids(&filter->tids, false, replays, count));
     CLEANUP(string_vector_deinit) string_vector typed = filter->cgroups;
-    filter->cgroups = (string_vector){0};
+    filter->cgroups = (string_vector){};
     vector_for_each (cgroup, &typed)
         RETURN_IF_ERROR(resolve_cgroup(*cgroup, replays, count, &filter->cgroups));
-    return NULL;
+    return nullptr;
 }

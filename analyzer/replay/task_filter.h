@@ -15,7 +15,7 @@ struct task_filter {
 
 void task_filter_deinit(struct task_filter *filter);
 // Appends a list of cgroups, each typed as a path from the root or as its folder.
-MUST_CHECK struct error *task_filter_add_cgroups(struct task_filter *filter, const char *list);
+[[nodiscard]] struct error *task_filter_add_cgroups(struct task_filter *filter, const char *list);
 
 // What a context must hold to be judged.
 unsigned task_filter_needs(const struct task_filter *filter);
@@ -24,7 +24,7 @@ bool task_filter_passes(const struct task_filter *filter, const struct catalog *
                         const struct stack_context *context);
 // Turns the names of containers and pods among the cgroups into their paths. The error names an id
 // or a cgroup that none of the traces has.
-MUST_CHECK struct error *task_filter_resolve(struct task_filter *filter,
-                                             struct replay *const *replays, size_t count);
+[[nodiscard]] struct error *task_filter_resolve(struct task_filter *filter,
+                                                struct replay *const *replays, size_t count);
 
 bool cgroup_is_within(const char *path, const char *ancestor);

@@ -20,7 +20,7 @@ static bool try_path(const char *folder, const char *name, struct span id, struc
     AUTO_CLOSE int fd = open_ordinary_file(path, &status);
     if (fd < 0)
         return false;
-    struct elf_file source = {.elf = elf_begin(fd, ELF_C_READ_MMAP, NULL), .fd = -1};
+    struct elf_file source = {.elf = elf_begin(fd, ELF_C_READ_MMAP, nullptr), .fd = -1};
     if (!has_build_id(source.elf, id) || elf_cntl(source.elf, ELF_C_FDREAD) != 0) {
         elf_file_deinit(&source);
         return false;
@@ -39,7 +39,7 @@ static bool find(const char *debug_path, const char *name, struct span id, struc
     AUTO_FREE char *by_id = string_format(".build-id/%.2s/%s.debug", text, text + 2);
     const char *in_debug_folder =
         has_prefix(name, SYSTEM_DEBUG_FOLDER) ? name + strlen(SYSTEM_DEBUG_FOLDER) : name;
-    AUTO_FREE char *folder = realpath(debug_path, NULL);
+    AUTO_FREE char *folder = realpath(debug_path, nullptr);
     for (char *slash; folder && (slash = strrchr(folder, '/'));) {
         *slash = '\0';
         if (try_path(folder, name, id, alt) || try_path(folder, in_debug_folder, id, alt) ||

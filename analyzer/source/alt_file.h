@@ -5,4 +5,5 @@
 
 // Looks for the one that `file` names, if any, and gives it to libdw. `alt` starts as all zeroes,
 // and is deinitialized after `file`. False if it is missing, and with it the names of functions.
-MUST_CHECK bool alt_file_attach(struct dwarf_file *file, struct dwarf_file *alt, unsigned workers);
+[[nodiscard]] bool alt_file_attach(struct dwarf_file *file, struct dwarf_file *alt,
+                                   unsigned workers);

@@ -30,12 +30,12 @@ struct debug_info {
 struct debug_info *debug_info_create(struct binary *binary, unsigned workers) {
     struct elf_file source;
     if (!binary_open_elf(binary, ELF_FOR_DEBUG_INFO, &source))
-        return NULL;
+        return nullptr;
     struct debug_info *info = allocate_zeroed(1, sizeof *info);
     dwarf_file_init(&info->file, source);
     if (!dwarf_file_load(&info->file, DWARF_SOURCE, workers)) {
         debug_info_destroy(info);
-        return NULL;
+        return nullptr;
     }
     info->names.binary = binary;
     info->names_are_usable = alt_file_attach(&info->file, &info->alt, workers);
@@ -64,15 +64,16 @@ static void read_unit(const struct debug_info *info, struct unit *unit) {
     unit->is_read = true;
     Dwarf_Attribute attribute;
     unit->folder = dwarf_formstring(dwarf_attr(&unit->root, DW_AT_comp_dir, &attribute));
-    if (dwarf_getsrcfiles(&unit->root, &unit->files, NULL))
-        unit->files = NULL;
-    Dwarf_Die split = {0};
-    if (info->names_are_usable && !dwarf_cu_info(unit->root.cu, NULL, NULL, NULL, &split, 0, 0, 0))
+    if (dwarf_getsrcfiles(&unit->root, &unit->files, nullptr))
+        unit->files = nullptr;
+    Dwarf_Die split = {};
+    if (info->names_are_usable &&
+        !dwarf_cu_info(unit->root.cu, nullptr, nullptr, nullptr, &split, 0, 0, 0))
         scopes_init(&unit->scopes, split.addr ? &split : &unit->root);
 }
 
 static const char *path_of(struct debug_info *info, struct unit *unit, size_t number) {
-    const char *name = dwarf_filesrc(unit->files, number, NULL, NULL);
+    const char *name = dwarf_filesrc(unit->files, number, nullptr, nullptr);
     if (!name || name[0] == '/' || !unit->folder || has_prefix(name, unit->folder))
         return name;
     vector_cover(&unit->paths, number);
@@ -88,8 +89,8 @@ static struct source_frame place_of_code(struct debug_info *info, struct unit *u
     size_t file;
     int line;
     if (!row || dwarf_line_file(row, &files, &file) || dwarf_lineno(row, &line))
-        return (struct source_frame){0};
-    return (struct source_frame){NULL, path_of(info, unit, file), (uint32_t)line};
+        return (struct source_frame){};
+    return (struct source_frame){nullptr, path_of(info, unit, file), (uint32_t)line};
 }
 
 static struct source_frame place_of_call(struct debug_info *info, struct unit *unit,
@@ -98,8 +99,8 @@ static struct source_frame place_of_call(struct debug_info *info, struct unit *u
     Dwarf_Word file, line;
     if (dwarf_formudata(dwarf_attr(call, DW_AT_call_file, &attribute), &file) ||
         dwarf_formudata(dwarf_attr(call, DW_AT_call_line, &attribute), &line))
-        return (struct source_frame){0};
-    return (struct source_frame){NULL, path_of(info, unit, file), (uint32_t)line};
+        return (struct source_frame){};
+    return (struct source_frame){nullptr, path_of(info, unit, file), (uint32_t)line};
 }
 
 // Minimal debug information does not tell whose operator it is. Its file is the next best thing.

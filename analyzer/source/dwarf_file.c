@@ -33,7 +33,7 @@ void dwarf_file_deinit(struct dwarf_file *file) {
     vector_for_each (bytes, &file->decompressed)
         free(*bytes);
     vector_deinit(&file->decompressed);
-    *file = (struct dwarf_file){0};
+    *file = (struct dwarf_file){};
 }
 
 void dwarf_file_release_descriptor(struct dwarf_file *file) {
@@ -48,7 +48,7 @@ static const char *section_name(Elf *elf, Elf_Scn *section, GElf_Shdr *header) {
     size_t names;
     const char *name = gelf_getshdr(section, header) && elf_getshdrstrndx(elf, &names) == 0
                            ? elf_strptr(elf, names, header->sh_name)
-                           : NULL;
+                           : nullptr;
     return name ? name : "";
 }
 
@@ -71,7 +71,7 @@ static bool decompress(const GElf_Chdr *method, struct span packed, void *plain)
                method->ch_size;
     struct libdeflate_decompressor *inflater = must_have(libdeflate_alloc_decompressor());
     enum libdeflate_result result = libdeflate_zlib_decompress(inflater, packed.bytes, packed.size,
-                                                               plain, method->ch_size, NULL);
+                                                               plain, method->ch_size, nullptr);
     libdeflate_free_decompressor(inflater);
     return result == LIBDEFLATE_SUCCESS;
 }
@@ -87,30 +87,29 @@ static void drop_pages(struct span data) {
 static void plan_expansion(struct dwarf_file *file, Elf_Scn *section, expansion_vector *planned) {
     GElf_Chdr method;
     size_t skipped = gelf_fsize(file->source.elf, ELF_T_CHDR, 1, EV_CURRENT);
-    Elf_Data *raw = elf_rawdata(section, NULL);
-    if (!raw || !elf_getdata(section, NULL) || raw->d_size < skipped ||
+    Elf_Data *raw = elf_rawdata(section, nullptr);
+    if (!raw || !elf_getdata(section, nullptr) || raw->d_size < skipped ||
         !gelf_getchdr(section, &method) || method.ch_size / LARGEST_RATIO > raw->d_size)
         return;
-    void *plain = reallocate(NULL, method.ch_size + 1, 1);
+    void *plain = reallocate(nullptr, method.ch_size + 1, 1);
     prefer_huge_pages(plain, method.ch_size);
     vector_push(&file->decompressed, plain);
     struct span packed = {(uint8_t *)raw->d_buf + skipped, raw->d_size - skipped};
     vector_push(planned, (struct expansion){section, method, packed, plain});
 }
 
-static struct error *expand(void *expansions, size_t index, unsigned worker) {
-    (void)worker;
+static struct error *expand(void *expansions, size_t index, unsigned) {
     struct expansion *expansion = (struct expansion *)expansions + index;
     expansion->succeeded = decompress(&expansion->method, expansion->packed, expansion->plain);
     if (expansion->succeeded)
         drop_pages(expansion->packed);
-    return NULL;
+    return nullptr;
 }
 
 // In this handle only.
 static void put_in_place(const struct expansion *expansion) {
-    Elf_Data *raw = elf_rawdata(expansion->section, NULL);
-    Elf_Data *converted = elf_getdata(expansion->section, NULL);
+    Elf_Data *raw = elf_rawdata(expansion->section, nullptr);
+    Elf_Data *converted = elf_getdata(expansion->section, nullptr);
     raw->d_buf = converted->d_buf = expansion->plain;
     raw->d_size = converted->d_size = expansion->method.ch_size;
     GElf_Shdr header;
@@ -136,15 +135,15 @@ static void prepare_section(struct dwarf_file *file, Elf_Scn *section, enum dwar
 }
 
 Dwarf *dwarf_file_load(struct dwarf_file *file, enum dwarf_part part, unsigned workers) {
-    AUTO_VECTOR expansion_vector expansions = {0};
-    for (Elf_Scn *section = NULL; (section = elf_nextscn(file->source.elf, section));)
+    AUTO_VECTOR expansion_vector expansions = {};
+    for (Elf_Scn *section = nullptr; (section = elf_nextscn(file->source.elf, section));)
         prepare_section(file, section, part, &expansions);
     // Whoever else needs this file is waiting, so its CPU is free.
-    error_destroy(
-        workers_run(&(struct workers){workers}, NULL, expansions.count, expand, expansions.items));
+    error_destroy(workers_run(&(struct workers){workers}, nullptr, expansions.count, expand,
+                              expansions.items));
     vector_for_each (expansion, &expansions)
         if (expansion->succeeded)
             put_in_place(expansion);
-    file->dwarf = dwarf_begin_elf(file->source.elf, DWARF_C_READ, NULL);
+    file->dwarf = dwarf_begin_elf(file->source.elf, DWARF_C_READ, nullptr);
     return file->dwarf;
 }

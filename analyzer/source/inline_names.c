@@ -41,7 +41,7 @@ static const u64_vector *children_of(struct inline_names *names, Dwarf_Die *pare
     uint64_t known = map_get(&names->families, (uintptr_t)parent->addr);
     if (known)
         return &names->children.items[known - 1];
-    u64_vector children = {0};
+    u64_vector children = {};
     Dwarf_Die child;
     for (int status = dwarf_child(parent, &child); !status;
          status = dwarf_siblingof(&child, &child))
@@ -60,7 +60,7 @@ static bool has_own_names(int tag) {
 static bool find_owner(struct inline_names *names, Dwarf_Die *entry, Dwarf_Die *owner) {
     Dwarf_Die parent;
     bool found = false;
-    if (!dwarf_diecu(entry, &parent, NULL, NULL))
+    if (!dwarf_diecu(entry, &parent, nullptr, nullptr))
         return false;
     for (int depth = 0; depth < MAX_NESTING; depth++) {
         const u64_vector *children = children_of(names, &parent);
@@ -85,7 +85,7 @@ static const char *mangled_name(Dwarf_Die *entry) {
         dwarf_formstring(dwarf_attr_integrate(entry, DW_AT_linkage_name, &attribute));
     if (!name)
         name = dwarf_formstring(dwarf_attr_integrate(entry, DW_AT_MIPS_linkage_name, &attribute));
-    return name && (has_prefix(name, "_Z") || has_prefix(name, "_R")) ? name : NULL;
+    return name && (has_prefix(name, "_Z") || has_prefix(name, "_R")) ? name : nullptr;
 }
 
 static const char *name_or_stand_in(Dwarf_Die *entry, bool is_callable) {
@@ -100,7 +100,7 @@ static const char *name_or_stand_in(Dwarf_Die *entry, bool is_callable) {
 // GCC mangles no name for what is local to its unit, which includes all that involves a lambda.
 static void append_name(struct inline_names *names, Dwarf_Die *entry, bool is_callable, int nesting,
                         struct buffer *out) {
-    const char *mangled = dwarf_tag(entry) == DW_TAG_subprogram ? mangled_name(entry) : NULL;
+    const char *mangled = dwarf_tag(entry) == DW_TAG_subprogram ? mangled_name(entry) : nullptr;
     if (mangled) {
         function_display_name(names->binary, &(struct function){.name = mangled}, out);
         return;
@@ -120,7 +120,7 @@ const char *inline_name(struct inline_names *names, Dwarf_Die *call) {
     uint64_t known = map_get(&names->by_entry, (uintptr_t)function.addr);
     if (known)
         return names->names.items[known - 1];
-    CLEANUP(buffer_deinit) struct buffer name = {0};
+    CLEANUP(buffer_deinit) struct buffer name = {};
     append_name(names, &function, false, 0, &name);
     vector_push(&names->names, arena_copy_string(&names->text, buffer_string(&name), name.size));
     map_set(&names->by_entry, (uintptr_t)function.addr, names->names.count);

@@ -28,11 +28,11 @@ static size_t last_around(const struct range *ranges, size_t count, uint64_t vad
 void range_table_index(range_table *table) {
     if (!table->count)
         return;
-    AUTO_FREE struct keyed *order = reallocate(NULL, table->count, sizeof *order);
+    AUTO_FREE struct keyed *order = reallocate(nullptr, table->count, sizeof *order);
     for (size_t i = 0; i < table->count; i++)
         order[i] = (struct keyed){table->items[i].start, i};
     sort_keyed(order, table->count);
-    struct range *sorted = reallocate(NULL, table->count, sizeof *sorted);
+    struct range *sorted = reallocate(nullptr, table->count, sizeof *sorted);
     for (size_t i = 0; i < table->count; i++) {
         sorted[i] = table->items[order[i].value];
         sorted[i].enclosing = (uint32_t)last_around(sorted, i, sorted[i].start);

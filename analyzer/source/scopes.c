@@ -56,19 +56,19 @@ static bool enter(struct scopes *scopes, Dwarf_Die *entry, struct place *place) 
 static uint8_t *visit(struct scopes *scopes, Dwarf_Die entry, struct place place) {
     for (;;) {
         struct place inner = {place.scope, place.depth + 1, place.types_hold_code};
-        Dwarf_Die next = {0};
+        Dwarf_Die next = {};
         if (enter(scopes, &entry, &inner) && inner.depth < MAX_DEPTH &&
             dwarf_child(&entry, &next) == 0) {
             uint8_t *end = visit(scopes, next, inner);
             if (!end || !dwarf_die_addr_die(dwarf_cu_getdwarf(entry.cu), end + 1, &next) ||
                 next.cu != entry.cu)
-                return NULL;
+                return nullptr;
             if (!end[1])
                 return end + 1;
         } else {
             int status = dwarf_siblingof(&entry, &next);
             if (status)
-                return status > 0 ? next.addr : NULL;
+                return status > 0 ? next.addr : nullptr;
         }
         entry = next;
     }

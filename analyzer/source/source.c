@@ -32,7 +32,7 @@ struct source_index *source_index_create(struct binaries *binaries, unsigned wor
     index->workers = workers;
     index->count = count;
     for (uint32_t i = 0; i < count; i++)
-        pthread_mutex_init(&index->binaries[i].lock, NULL);
+        pthread_mutex_init(&index->binaries[i].lock, nullptr);
     return index;
 }
 
@@ -51,7 +51,7 @@ static struct answer look_up(struct binary_source *source, struct binary *binary
     uint64_t known = map_get(&source->by_offset, offset), vaddr;
     if (known)
         return source->answers.items[known - 1];
-    struct answer answer = {0};
+    struct answer answer = {};
     if (!source->info || !binary_offset_to_vaddr(binary, offset, &vaddr))
         return answer;
     answer.count = debug_info_find(source->info, vaddr, &answer.frames);

@@ -37,8 +37,8 @@ static void list_units(struct unit_finder *finder) {
     finder->has_listed = true;
     Dwarf_Die root;
     uint8_t type;
-    for (Dwarf_CU *unit = NULL;
-         dwarf_get_units(finder->dwarf, unit, &unit, NULL, &type, &root, NULL) == 0;)
+    for (Dwarf_CU *unit = nullptr;
+         dwarf_get_units(finder->dwarf, unit, &unit, nullptr, &type, &root, nullptr) == 0;)
         if (type == DW_UT_compile || type == DW_UT_skeleton)
             range_table_add(&finder->listed, &root, number_of(finder, dwarf_dieoffset(&root)));
     range_table_index(&finder->listed);

@@ -2,7 +2,7 @@
 
 struct budget budget_find(struct quota *quota, struct time_span span) {
     size_t index = vector_count_up_to(&quota->readings, span.from);
-    struct budget budget = {0};
+    struct budget budget = {};
     if (index == quota->readings.count)
         return budget;
     budget.first = budget.end = &quota->readings.items[index];

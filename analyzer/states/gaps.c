@@ -47,7 +47,7 @@ static struct error *find_runs(void *argument, size_t chunk, unsigned worker) {
             runs->count--;
         vector_push(runs, run);
     }
-    return NULL;
+    return nullptr;
 }
 
 static bool may_have_lost(struct trace *trace, const struct workers *workers) {
@@ -82,7 +82,7 @@ void gaps_find(gap_vector *gaps, struct trace *trace, const struct workers *work
         return;
     struct search search = {trace, allocate_zeroed(trace->chunks.count, sizeof *search.runs)};
     error_destroy(workers_run(workers, "Finding losses", trace->chunks.count, find_runs, &search));
-    CLEANUP(map_deinit) struct map last_times = {0};
+    CLEANUP(map_deinit) struct map last_times = {};
     for (size_t i = 0; i < trace->chunks.count; i++) {
         vector_for_each (run, &search.runs[i]) {
             uint64_t before = map_get(&last_times, run->cpu);

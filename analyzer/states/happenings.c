@@ -129,7 +129,7 @@ static inline struct happening *add(struct scanner *scanner, enum happening_kind
 static inline struct happening *outgoing(struct scanner *scanner,
                                          const struct record_origin *origin) {
     struct happening *open =
-        scanner->open_switch ? happening_at(scanner, scanner->open_switch) : NULL;
+        scanner->open_switch ? happening_at(scanner, scanner->open_switch) : nullptr;
     if (!open || open->flags & (HAS_OUT | HAS_IN) || open->current.tid != origin->tid)
         return add(scanner, HAPPENING_SWITCH, origin);
     vector_last(&scanner->batch->order)->key = origin->time;
@@ -150,7 +150,7 @@ static void take_switch_out(struct scanner *scanner, const struct record *record
 static void take_switch_in(struct scanner *scanner, const struct record_origin *origin,
                            struct cursor *fields) {
     struct happening *happening =
-        scanner->open_switch ? happening_at(scanner, scanner->open_switch) : NULL;
+        scanner->open_switch ? happening_at(scanner, scanner->open_switch) : nullptr;
     bool follows_out = happening && (happening->flags & (HAS_OUT | HAS_IN)) == HAS_OUT;
     bool is_handover = scanner->decoder->roles->coverage.whole_cpus;
     if (!is_handover && follows_out && fields->left >= 8) {
@@ -190,7 +190,7 @@ static bool take_record(struct scanner *scanner, const struct record *record) {
 static name_id raw_comm(struct scanner *scanner, uint32_t global, struct span field) {
     if (!field.size)
         return NAME_NONE;
-    char text[COMM_SIZE + 1] = {0};
+    char text[COMM_SIZE + 1] = {};
     memcpy(text, field.bytes, min_u64(field.size, COMM_SIZE));
     struct cached_comm *cached = &scanner->comms[global % COMM_CACHE_SIZE];
     if (!cached->name || memcmp(cached->text, text, sizeof text) != 0) {
@@ -355,7 +355,7 @@ void decoder_read(struct decoder *decoder, size_t index, unsigned worker, struct
     scanner->ring = chunk->ring;
     forget_cpu(scanner);
     if (!bytes.size && chunk->size) {
-        struct record_origin origin = {NULL, chunk->first_time, NO_ID, NO_ID, NO_ID};
+        struct record_origin origin = {nullptr, chunk->first_time, NO_ID, NO_ID, NO_ID};
         enter_cpu(scanner, &origin);
         add(scanner, HAPPENING_LOSS, &origin)->until = chunk->last_time;
     }

@@ -2,7 +2,7 @@
 #include "analyzer/states/stalls.h"
 
 static struct time_span longest_claim(struct quota *quota, const struct runnable_wait *wait) {
-    struct time_span longest = {0};
+    struct time_span longest = {};
     if (wait->mark == MARK_ABSENT || (wait->mark == MARK_PRESENT && !wait->ends))
         return longest;
     for (; quota; quota = quota->outer) {
@@ -21,7 +21,7 @@ static struct verdict judge_beside(struct quota *quota, const struct runnable_wa
         return stalls_judge(quota, wait);
     if (wait->mark == MARK_PRESENT)
         set_stall(quota, seat_of(quota, wait->seat), 0);
-    return (struct verdict){0};
+    return (struct verdict){};
 }
 
 static void join(struct quota *innermost, struct verdict verdict) {

@@ -8,7 +8,7 @@
 #define LONGEST_PERIOD_NS NS_PER_SECOND
 
 static struct quota *quota_at(const struct quotas *quotas, uint64_t found) {
-    return found && found != NO_QUOTA ? quotas->list.items[found - 1] : NULL;
+    return found && found != NO_QUOTA ? quotas->list.items[found - 1] : nullptr;
 }
 
 static uint64_t find_by_path(const struct quotas *quotas, name_id path, bool strictly_above) {
@@ -102,7 +102,7 @@ void quotas_deinit(struct quotas *quotas) {
 
 struct quota *quotas_find(struct quotas *quotas, uint64_t cgroup) {
     if (!quotas->list.count || !cgroup)
-        return NULL;
+        return nullptr;
     if (!map_get(&quotas->by_cgroup, cgroup))
         map_set(&quotas->by_cgroup, cgroup,
                 find_by_path(quotas, history_cgroup_path(quotas->history, cgroup), false));

@@ -94,7 +94,7 @@ static void share_remainder(struct machine *machine, const struct lane *lane, ui
     struct actor unknown = machine->roster.unknown->actor;
     unknown.cgroup = 0;
     vector_for_each (turn, &lane->unread) {
-        uint64_t ns = turn->span.to - turn->span.from, values[MAX_COUNTERS] = {0};
+        uint64_t ns = turn->span.to - turn->span.from, values[MAX_COUNTERS] = {};
         for (uint32_t i = 0; i < machine->roles.coverage.counter_count; i++) {
             values[i] = prorate(left[i], ns, max_u64(1, left_ns));
             left[i] -= values[i];
@@ -112,7 +112,7 @@ void machine_tell_remainders(struct machine *machine) {
     const struct trace *trace = machine->replay->trace;
     if (!trace_fact(trace, FACT_STOP))
         return;
-    CLEANUP(map_deinit) struct map totals = {0}; // The index of the last fact, plus one.
+    CLEANUP(map_deinit) struct map totals = {}; // The index of the last fact, plus one.
     for (size_t i = 0; i < trace->facts.count; i++) {
         const struct fact *fact = &trace->facts.items[i];
         if (fact->kind == FACT_COUNTER)
@@ -122,7 +122,7 @@ void machine_tell_remainders(struct machine *machine) {
     const struct states_coverage *coverage = &machine->roles.coverage;
     vector_for_each (item, &machine->lanes) {
         const struct lane *lane = *item;
-        uint64_t left[MAX_COUNTERS] = {0};
+        uint64_t left[MAX_COUNTERS] = {};
         bool multiplexed = lane->multiplexed;
         for (uint32_t i = 0; i < coverage->counter_count; i++) {
             uint64_t found = map_get(&totals, pair_key(coverage->counters[i], lane->cpu));

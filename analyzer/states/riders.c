@@ -41,9 +41,9 @@ struct observer observer_with_riders(const struct observer *first) {
     all.argument = (void *)first;
     all.interval = tell_interval;
     all.slice = tell_slice;
-    all.wait = first->wait ? tell_wait : NULL;
-    all.counters = first->counters ? tell_counters : NULL;
-    all.identify_stack = first->identify_stack ? identify_stack : NULL;
+    all.wait = first->wait ? tell_wait : nullptr;
+    all.counters = first->counters ? tell_counters : nullptr;
+    all.identify_stack = first->identify_stack ? identify_stack : nullptr;
     for (const struct observer *rider = first->rider; rider; rider = rider->rider)
         all.follows_outsiders |= rider->follows_outsiders;
     return all;

@@ -13,7 +13,7 @@ static bool has_tracepoint(const struct roles *roles, size_t events, enum tracep
 }
 
 static void parse_tracepoints(struct roles *roles, const struct trace *trace) {
-    CLEANUP(map_deinit) struct map facts = {0};
+    CLEANUP(map_deinit) struct map facts = {};
     tracepoint_facts_index(trace, &facts);
     vector_for_each (event, &trace->events.list) {
         uint64_t found = map_get(&facts, event->attr.config);
@@ -26,7 +26,7 @@ static void parse_tracepoints(struct roles *roles, const struct trace *trace) {
 
 // Finds the event that tells the switches, and from it whose they are.
 static const struct event *find_switch_source(struct roles *roles, const struct trace *trace) {
-    const struct event *source = NULL;
+    const struct event *source = nullptr;
     vector_for_each (event, &trace->events.list) {
         const struct role *role = &roles->by_event[event_index(&trace->events, event)];
         if (event->attr.context_switch)
@@ -74,7 +74,7 @@ static bool fires_at_each_switch(const struct event *event, const struct role *r
 // Of several events with stacks, the first with a call chain.
 static void choose_switch_stacks(struct roles *roles, const struct event_table *events) {
     uint64_t best = 0;
-    struct role *chosen = NULL;
+    struct role *chosen = nullptr;
     vector_for_each (event, &events->list) {
         struct role *role = &roles->by_event[event_index(events, event)];
         uint64_t fields = event->attr.sample_type & STACK_FIELDS;
@@ -127,7 +127,7 @@ static void mark_mere_counters(struct roles *roles, const struct event_table *ev
 }
 
 static size_t count_cpus(const struct trace *trace, const char *property) {
-    AUTO_VECTOR u32_vector cpus = {0};
+    AUTO_VECTOR u32_vector cpus = {};
     error_destroy(parse_cpu_list(trace_property(trace, property), &cpus));
     return cpus.count;
 }

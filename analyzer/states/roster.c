@@ -25,7 +25,7 @@ static void note_thread_facts(struct roster *roster) {
             continue;
         struct task task = history_find_task(&roster->replay->history, (uint32_t)fact->thread.pid,
                                              (uint32_t)fact->thread.tid, fact->time);
-        struct thread_notes *notes = task.thread ? &roster->notes[task.thread->number] : NULL;
+        struct thread_notes *notes = task.thread ? &roster->notes[task.thread->number] : nullptr;
         if (notes && (!notes->found || !(notes->found->thread.flags & THREAD_TARGET)))
             notes->found = fact;
     }
@@ -34,7 +34,7 @@ static void note_thread_facts(struct roster *roster) {
 // When a thread other than the leader calls exec, all others exit. It has no exit record itself,
 // and goes on as a new leader that no fork made.
 static void note_heirs(struct roster *roster) {
-    CLEANUP(map_deinit) struct map youngest = {0};
+    CLEANUP(map_deinit) struct map youngest = {};
     vector_for_each (item, &roster->replay->history.threads) {
         const struct thread *thread = *item;
         uint64_t process = (uintptr_t)thread->process;
@@ -52,7 +52,7 @@ static void note_heirs(struct roster *roster) {
 
 // Either its exit was lost, or it was born while /proc was read and is listed twice.
 static void note_replacements(struct roster *roster) {
-    CLEANUP(map_deinit) struct map without_exit = {0}; // By tid: the number, plus one.
+    CLEANUP(map_deinit) struct map without_exit = {}; // By tid: the number, plus one.
     vector_for_each (item, &roster->replay->history.threads) {
         const struct thread *thread = *item;
         uint64_t earlier = map_get(&without_exit, thread->tid);

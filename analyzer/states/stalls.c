@@ -118,7 +118,7 @@ struct verdict stalls_since(const struct seat *seat, uint64_t time) {
     size_t over = vector_count_up_to(&seat->stalls, time);
     over -= over && seat->stalls.items[over - 1].to > time;
     size_t count = seat->stalls.count - over;
-    return (struct verdict){count ? seat->stalls.items + over : NULL, count};
+    return (struct verdict){count ? seat->stalls.items + over : nullptr, count};
 }
 
 // A thread that has yet to stop itself is held up all the same, once another has on its CPU.
@@ -131,7 +131,7 @@ static struct verdict judge_bystander(struct quota *quota, const struct runnable
         return (struct verdict){.undetermined = true};
     struct budget budget = budget_find(quota, (struct time_span){seat->stalled_since, end});
     return budget.sum.ns || !budget.known ? stalled_alone(quota, seat->stalled_since, end)
-                                          : (struct verdict){0};
+                                          : (struct verdict){};
 }
 
 // For a gap in which none of the quota's threads had the CPU: the latest time at which a release
@@ -248,19 +248,19 @@ void quota_note_turn(struct quota *quota, uint32_t number, struct time_span turn
 static struct verdict judge_pending(struct quota *quota, const struct runnable_wait *wait) {
     uint64_t since = seat_of(quota, wait->seat)->stalled_since;
     if (!since)
-        return (struct verdict){0};
+        return (struct verdict){};
     if (wait->mark == MARK_PRESENT && since <= wait->span.from) {
         if (!wait->ends)
             return stalled_alone(quota, since, wait->span.to);
         settle_pending(quota, wait->seat, wait->span.to);
-        return (struct verdict){0};
+        return (struct verdict){};
     }
     struct verdict verdict = judge_bystander(quota, wait);
     if (!verdict.count)
         return verdict;
     struct budget budget = budget_find(quota, *verdict.stalls);
     uint64_t most_ns = budget.sum.ns + period_at(quota, since) / PHASE_ERRORS_IN_PERIOD;
-    return budget.known && length_of(*verdict.stalls) > most_ns ? (struct verdict){0} : verdict;
+    return budget.known && length_of(*verdict.stalls) > most_ns ? (struct verdict){} : verdict;
 }
 
 struct time_span stalls_claim(struct quota *quota, const struct runnable_wait *wait) {
@@ -268,13 +268,13 @@ struct time_span stalls_claim(struct quota *quota, const struct runnable_wait *w
     bool is_unmarked = wait->mark == MARK_UNAVAILABLE;
     struct time_span gap = wait->span;
     if (is_unmarked)
-        gap = find_gap(seat, wait, &(uint64_t){0});
+        gap = find_gap(seat, wait, &(uint64_t){});
     else if (seat->stalled_since)
         gap.from = seat->stalled_since;
     if (was_released(quota, gap))
         return (struct time_span){gap.from, quota->release};
     if (!is_unmarked && !seat->stalled_since)
-        return (struct time_span){0};
+        return (struct time_span){};
     struct budget budget = budget_find(quota, gap);
     uint64_t seats = max_u64(1, quota->stalled_seats);
     return (struct time_span){
@@ -292,7 +292,7 @@ struct verdict stalls_judge(struct quota *quota, const struct runnable_wait *wai
 struct verdict quotas_judge_unlisted(struct quotas *quotas, uint64_t cgroup,
                                      const struct runnable_wait *wait, bool idle_tells) {
     if (wait->mark == MARK_ABSENT)
-        return (struct verdict){0};
+        return (struct verdict){};
     bool stalled = wait->idle_until && (idle_tells || wait->mark == MARK_PRESENT);
     if (stalled)
         map_set(&quotas->stalled_unlisted, cgroup, true);

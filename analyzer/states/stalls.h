@@ -10,7 +10,7 @@ static inline struct seat *seat_of(struct quota *quota, uint32_t number) {
     vector_cover(&quota->seat_places, number);
     uint32_t *place = &quota->seat_places.items[number];
     if (!*place) {
-        vector_push(&quota->seats, (struct seat){0});
+        vector_push(&quota->seats, (struct seat){});
         *place = (uint32_t)quota->seats.count;
     }
     return &quota->seats.items[*place - 1];

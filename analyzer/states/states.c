@@ -22,7 +22,7 @@ struct time_span states_span(struct replay *replay) {
 
 // Even a CPU without a record has its slice.
 static void add_recorded_cpus(struct machine *machine) {
-    AUTO_VECTOR u32_vector cpus = {0};
+    AUTO_VECTOR u32_vector cpus = {};
     error_destroy(parse_cpu_list(trace_property(machine->replay->trace, "cpus"), &cpus));
     vector_for_each (cpu, &cpus)
         machine_cpu_lane(machine, *cpu);
@@ -101,7 +101,7 @@ static void machine_finish(struct machine *machine) {
             member->state = STATE_UNKNOWN;
         if (member->actor.thread)
             roster_rename(roster, member, end);
-        machine_end_wait(machine, member, end, NULL);
+        machine_end_wait(machine, member, end, nullptr);
     }
 }
 
@@ -142,7 +142,7 @@ static struct error *consume(void *argument, const struct ordered_item *items, s
         }
         take(machine, items[i].bytes, items[i].time);
     }
-    return NULL;
+    return nullptr;
 }
 
 static struct error *check_coverage(const struct machine *machine) {
@@ -157,7 +157,7 @@ static struct error *check_coverage(const struct machine *machine) {
         return error_create("%s: its switches do not say which CPU they were on; record with perf "
                             "record --sample-cpu",
                             trace->path);
-    return NULL;
+    return nullptr;
 }
 
 struct error *observe_states(struct replay *replay, const struct observer *observer,

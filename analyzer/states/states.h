@@ -147,5 +147,5 @@ struct states_coverage states_coverage(const struct replay *replay);
 struct time_span states_span(struct replay *replay);
 
 // Starts `census` if it succeeds. The error for a trace without switches says what to record.
-MUST_CHECK struct error *observe_states(struct replay *replay, const struct observer *observer,
-                                        struct census *census);
+[[nodiscard]] struct error *observe_states(struct replay *replay, const struct observer *observer,
+                                           struct census *census);

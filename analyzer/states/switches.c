@@ -38,13 +38,13 @@ static void seat(struct lane *lane, struct member *member, uint64_t time) {
 static void begin_wait(struct lane *lane, enum thread_state state, struct departure departure) {
     struct member *member = lane->holder;
     member->state = state;
-    member->found = NULL;
+    member->found = nullptr;
     member->switched_out = departure.flags & HAS_OUT;
     member->marked_throttled = departure.flags & IS_THROTTLED && state == STATE_RUNNABLE;
     member->prev_state = departure.flags & HAS_TRACEPOINT ? departure.prev_state : NO_PREV_STATE;
     member->stack = departure.stack;
-    lane->holder = NULL;
-    lane->departure = (struct departure){0};
+    lane->holder = nullptr;
+    lane->departure = (struct departure){};
 }
 
 // A thread that calls exec takes its leader's id while it runs, with no switch.
@@ -57,7 +57,7 @@ static void follow_exec(struct machine *machine, struct lane *lane, uint32_t tid
         return;
     machine_end_slice(machine, lane, min_u64(time, member->ends), 0);
     member->ends = lane->since;
-    begin_wait(lane, STATE_UNKNOWN, (struct departure){0});
+    begin_wait(lane, STATE_UNKNOWN, (struct departure){});
     seat(lane, heir, lane->since);
 }
 
@@ -74,7 +74,7 @@ static void evict(struct machine *machine, struct lane *lane, uint64_t time) {
         until = lost.from;
     }
     machine_end_slice(machine, lane, until, 0);
-    begin_wait(lane, STATE_UNKNOWN, (struct departure){0});
+    begin_wait(lane, STATE_UNKNOWN, (struct departure){});
 }
 
 static struct lane *thread_lane(struct machine *machine, uint32_t tid) {
@@ -133,7 +133,7 @@ static void discover(struct machine *machine, struct lane *lane, struct member *
     machine_end_slice(machine, lane, time, 0);
     if (member->has_run || member->actor.kind == ACTOR_THREAD) {
         member->state = STATE_UNKNOWN;
-        machine_end_wait(machine, member, time, NULL);
+        machine_end_wait(machine, member, time, nullptr);
     }
     seat(lane, member, time);
 }
@@ -144,7 +144,7 @@ static struct member *find_member(struct machine *machine, const struct task_ids
     if (ids->tid == 0)
         return roster_id_zero(&machine->roster, ids, time);
     if (ids->tid == NO_ID)
-        return NULL;
+        return nullptr;
     struct member *member = roster_thread(&machine->roster, ids->pid, ids->tid, time);
     roster_bind(&machine->roster, member, ids->global);
     return member;
@@ -272,7 +272,8 @@ static void switch_out(struct machine *machine, struct lane *lane, uint64_t time
 static struct member *find_by_global_id(struct machine *machine, struct lane *lane,
                                         const struct task_ids *ids, uint64_t time) {
     struct roster *roster = &machine->roster;
-    struct member *known = ids->global == NO_ID ? NULL : roster_global(roster, ids->global)->member;
+    struct member *known =
+        ids->global == NO_ID ? nullptr : roster_global(roster, ids->global)->member;
     if (!machine->roles.switch_records) {
         if (!ids->global)
             return roster->idle;
@@ -355,7 +356,7 @@ void machine_take_loss(struct machine *machine, const struct happening *happenin
 void machine_take_afterword(struct machine *machine, const struct happening *happening) {
     struct lane *lane = happening->cpu < machine->lanes_by_cpu.count
                             ? machine->lanes_by_cpu.items[happening->cpu]
-                            : NULL;
+                            : nullptr;
     if (!lane || lane->has_ended || !lane->holder)
         return;
     if (happening->kind != HAPPENING_LOSS && !lane_holder(machine, lane)->cgroup)

@@ -7,7 +7,7 @@
 #define DEEPEST_MARK 8
 
 bool kernel_marks_throttling(const struct trace *trace) {
-    CLEANUP(buffer_deinit) struct buffer symbols = {0};
+    CLEANUP(buffer_deinit) struct buffer symbols = {};
     vector_for_each (fact, &trace->facts)
         if (fact->kind == FACT_FILE && fact->file.role == FILE_KALLSYMS &&
             trace_read_blob(trace, fact->file.blob, &symbols))

@@ -25,7 +25,7 @@ static enum tracepoint_kind kind_of(const struct fact *fact) {
 
 static uint32_t number_after_key(const char *text, const char *key) {
     const char *found = strstr(text, key);
-    return found ? (uint32_t)min_u64(strtoull(found + strlen(key), NULL, 10), UINT32_MAX) : 0;
+    return found ? (uint32_t)min_u64(strtoull(found + strlen(key), nullptr, 10), UINT32_MAX) : 0;
 }
 
 // A field's line reads "field:char prev_comm[16]; offset:8; size:16; signed:0;". The text comes
@@ -44,7 +44,7 @@ static struct raw_field find_field(const char *format, const char *name) {
             return (struct raw_field){number_after_key(line, "offset:"),
                                       number_after_key(line, "size:")};
     }
-    return (struct raw_field){0};
+    return (struct raw_field){};
 }
 
 static struct tracepoint find_fields(const char *format, enum tracepoint_kind kind) {
@@ -60,11 +60,11 @@ static struct tracepoint find_fields(const char *format, enum tracepoint_kind ki
     };
     bool whole =
         found.current_id.size && found.other_id.size && (!switches || found.prev_state.size);
-    return whole ? found : (struct tracepoint){0};
+    return whole ? found : (struct tracepoint){};
 }
 
 struct tracepoint tracepoint_parse(const struct fact *fact) {
     enum tracepoint_kind kind = kind_of(fact);
-    return kind == TRACEPOINT_OTHER ? (struct tracepoint){0}
+    return kind == TRACEPOINT_OTHER ? (struct tracepoint){}
                                     : find_fields(fact->tracepoint.format, kind);
 }

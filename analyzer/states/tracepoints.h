@@ -34,7 +34,7 @@ struct tracepoint tracepoint_parse(const struct fact *fact);
 // Empty if the sample is too short.
 static inline struct span raw_bytes(struct span raw, struct raw_field field) {
     bool fits = field.size && (uint64_t)field.offset + field.size <= raw.size;
-    return fits ? (struct span){raw.bytes + field.offset, field.size} : (struct span){0};
+    return fits ? (struct span){raw.bytes + field.offset, field.size} : (struct span){};
 }
 
 static inline uint32_t raw_number(struct span raw, struct raw_field field, bool swapped) {

@@ -96,11 +96,11 @@ static void tell_runnable(struct machine *machine, struct teller *teller, struct
     struct time_span span = {teller->time, until};
     uint32_t cpu = lane ? lane->cpu : NO_ID;
     uint64_t idle_until = lane ? clearly_idle_until(lane, span) : 0;
-    struct verdict verdict = {0};
+    struct verdict verdict = {};
     if (lane)
         verdict = judge(machine, member,
                         &(struct runnable_wait){span, lane->number, mark_of(machine, member),
-                                                idle_until, arrival != NULL},
+                                                idle_until, arrival != nullptr},
                         lane == arrival);
     for (size_t i = 0; i < verdict.count; i++) {
         tell_until(teller, min_u64(verdict.stalls[i].from, until), STATE_RUNNABLE, cpu, false);
@@ -114,16 +114,16 @@ static void tell_runnable(struct machine *machine, struct teller *teller, struct
 // The wakeup that ended this sleep, or a new thread's first.
 static const struct wakeup *find_wakeup(const struct machine *machine, const struct member *member,
                                         bool switched_in) {
-    const struct wakeup *wakeup = member->global ? &member->global->wakeup : NULL;
+    const struct wakeup *wakeup = member->global ? &member->global->wakeup : nullptr;
     if (!wakeup || !wakeup->time || member->global->member != member ||
         (member->switched_out && member->state == STATE_RUNNABLE))
-        return NULL;
+        return nullptr;
     if (wakeup->time >= member->since)
         return wakeup;
     // An earlier one may be stale: only if all were recorded is there no other.
     bool overtook = switched_in && member->switched_out && machine->roles.coverage.all_wakeups &&
                     member->since - wakeup->time < EARLIEST_WAKEUP_NS;
-    return overtook ? wakeup : NULL;
+    return overtook ? wakeup : nullptr;
 }
 
 // Events on whole CPUs may come on one by one, and those that tell births first.
@@ -199,7 +199,7 @@ static void tell_wait(struct machine *machine, struct member *member, uint64_t t
     memset(wait.ns, 0, sizeof wait.ns);
     wait.cpu = known ? known->cpu : NO_ID;
     wait.switched_out = member->switched_out;
-    wait.switched_in = arrival != NULL;
+    wait.switched_in = arrival != nullptr;
     wait.began_before = member->since < machine->recording.from;
     wait.outlasts = !arrival && time == machine->recording.to && member->ends > time;
     wait.voluntary = state == STATE_BLOCKED || state == STATE_UNINTERRUPTIBLE;
@@ -207,7 +207,7 @@ static void tell_wait(struct machine *machine, struct member *member, uint64_t t
     wait.stack = member->stack;
     wait.found = member->found;
     wait.woken_at = wakeup ? max_u64(wakeup->time, member->since) : 0;
-    wait.waker = wakeup ? &wakeup->waker : NULL;
+    wait.waker = wakeup ? &wakeup->waker : nullptr;
     wait.waker_stack = wakeup ? wakeup->stack : 0;
     tell_intervals(machine, member, &wait, state, arrival);
 }

@@ -14,7 +14,7 @@ static struct error *check_folder(const char *option, const char *path) {
     struct stat status;
     if (stat(path, &status) != 0)
         return error_from_errno("%s %s", option, path);
-    return S_ISDIR(status.st_mode) ? NULL : error_create("%s %s: not a directory", option, path);
+    return S_ISDIR(status.st_mode) ? nullptr : error_create("%s %s: not a directory", option, path);
 }
 
 static struct error *check_options(const struct symbol_options *options) {
@@ -22,7 +22,7 @@ static struct error *check_options(const struct symbol_options *options) {
         RETURN_IF_ERROR(check_folder("--symfs", options->symfs));
     vector_for_each (folder, &options->debug_dirs)
         RETURN_IF_ERROR(check_folder("--debug-dir", *folder));
-    return NULL;
+    return nullptr;
 }
 
 struct error *binaries_create(const struct trace *trace, const struct symbol_options *options,
@@ -95,7 +95,7 @@ static struct binary **slot_for(struct binaries *binaries, const char *text,
     buffer_append(key, numbers, size);
     buffer_append_string(key, text);
     return interned_payload(binaries->by_key,
-                            intern(binaries->by_key, key->bytes, key->size, NULL));
+                            intern(binaries->by_key, key->bytes, key->size, nullptr));
 }
 
 static struct binary *jit_of_process(struct binaries *binaries, uint32_t pid,
@@ -161,7 +161,7 @@ static struct binary *file_of_mapping(struct binaries *binaries,
                                 mapping->inode, mapping->inode_generation,
                                 hash_bytes(mapping->build_id.bytes, mapping->build_id.size));
     if (!*slot) {
-        *slot = binaries_append(binaries, is_vdso ? BINARY_VDSO : BINARY_FILE, NULL, mapping);
+        *slot = binaries_append(binaries, is_vdso ? BINARY_VDSO : BINARY_FILE, nullptr, mapping);
         (*slot)->is_32_bit_vdso = is_32_bit_vdso;
         if (mapping->inode)
             note_replacement(binaries, *slot);

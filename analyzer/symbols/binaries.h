@@ -20,9 +20,9 @@ struct binaries;
 struct binary;
 
 // `trace` and `options` outlive the result. Fails if an option names what is not there.
-MUST_CHECK struct error *binaries_create(const struct trace *trace,
-                                         const struct symbol_options *options,
-                                         struct binaries **binaries);
+[[nodiscard]] struct error *binaries_create(const struct trace *trace,
+                                            const struct symbol_options *options,
+                                            struct binaries **result);
 void binaries_destroy(struct binaries *binaries);
 
 // Where a mapping put a binary: a run-time address minus `bias` is an offset in the binary. For a

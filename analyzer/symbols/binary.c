@@ -60,7 +60,7 @@ static char *why_file_lacks_names(struct binary *binary) {
         return string_format("%s; give a copy with --symfs or --debug-dir",
                              file_search_failure(binary->search));
     if (elf_names_are_complete(names))
-        return NULL;
+        return nullptr;
     return string_copy("it is stripped; install its debug symbols, or use --debug-dir or "
                        "--debuginfod");
 }

@@ -12,7 +12,7 @@ static bool has_code(const struct elf_source *source) {
 }
 
 static const struct elf_source *file_with_code(struct binary *binary) {
-    return binary_elf_names(binary) ? file_search_find(binary->search, has_code) : NULL;
+    return binary_elf_names(binary) ? file_search_find(binary->search, has_code) : nullptr;
 }
 
 uint64_t binary_code_address(struct binary *binary, uint64_t offset) {
@@ -40,7 +40,7 @@ static struct error *find_in_file(struct binary *binary, const struct function *
     code->bytes.size = min_u64(code->bytes.size, function->size);
     code->machine = source->image.header.e_machine;
     code->built = source->path ? modification_time(&source->status) : 0;
-    return code->bytes.size ? NULL : error_create("its file has no code at this address");
+    return code->bytes.size ? nullptr : error_create("its file has no code at this address");
 }
 
 static struct error *find_in_jitdump(const struct binary *binary, const struct function *function,
@@ -53,7 +53,7 @@ static struct error *find_in_jitdump(const struct binary *binary, const struct f
     code->machine = strcmp(arch, "x86_64") == 0    ? EM_X86_64
                     : strcmp(arch, "aarch64") == 0 ? EM_AARCH64
                                                    : EM_NONE;
-    return NULL;
+    return nullptr;
 }
 
 struct error *binary_find_code(struct binary *binary, const struct function *function,
@@ -86,10 +86,11 @@ void binary_name_code(struct binary *binary, uint64_t address, uint64_t time, st
 void binary_name_slot(struct binary *binary, uint64_t slot_address, struct buffer *out) {
     if (once_begin(&binary->slots_loaded)) {
         const struct elf_source *source = file_with_code(binary);
-        binary->slots = source ? slot_table_create(&source->image) : NULL;
+        binary->slots = source ? slot_table_create(&source->image) : nullptr;
         once_end(&binary->slots_loaded);
     }
-    const struct slot *slot = binary->slots ? slot_table_find(binary->slots, slot_address) : NULL;
+    const struct slot *slot =
+        binary->slots ? slot_table_find(binary->slots, slot_address) : nullptr;
     if (slot && slot->import)
         function_display_name(binary, &(struct function){slot->import}, out);
     else if (slot)

@@ -14,8 +14,8 @@ struct machine_code {
 uint64_t binary_code_address(struct binary *binary, uint64_t offset);
 
 // The error says which file is needed, and how to supply it. It does not name the function.
-MUST_CHECK struct error *binary_find_code(struct binary *binary, const struct function *function,
-                                          struct machine_code *code);
+[[nodiscard]] struct error *binary_find_code(struct binary *binary, const struct function *function,
+                                             struct machine_code *code);
 
 // These append the name of what lies at an address, with the distance from its start, or of what a
 // slot of the global offset table leads to. They append nothing if it has none.

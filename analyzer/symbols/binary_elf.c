@@ -47,7 +47,7 @@ static void open_in_memory(const struct elf_source *source, struct elf_file *fil
     // Section headers will be rewritten, and only of a file does libelf keep its own copy of them.
     file->fd = memfd_create("elf", MFD_CLOEXEC);
     if (file->fd >= 0 && write_fully(file->fd, bytes.bytes, bytes.size))
-        file->elf = elf_begin(file->fd, ELF_C_READ_MMAP, NULL);
+        file->elf = elf_begin(file->fd, ELF_C_READ_MMAP, nullptr);
 }
 
 static void reopen(const struct elf_source *source, struct elf_file *file) {
@@ -55,12 +55,12 @@ static void reopen(const struct elf_source *source, struct elf_file *file) {
     file->fd = open_ordinary_file(source->path, &status);
     if (file->fd >= 0 && status.st_ino == source->status.st_ino &&
         modification_time(&status) == modification_time(&source->status))
-        file->elf = elf_begin(file->fd, ELF_C_READ_MMAP, NULL);
+        file->elf = elf_begin(file->fd, ELF_C_READ_MMAP, nullptr);
 }
 
 bool binary_open_elf(struct binary *binary, enum elf_use use, struct elf_file *file) {
-    static source_test *const tests[] = {
-        [ELF_FOR_UNWINDING] = has_unwind_tables, [ELF_FOR_DEBUG_INFO] = has_debug_info};
+    static source_test *const tests[] = {[ELF_FOR_UNWINDING] = has_unwind_tables,
+                                         [ELF_FOR_DEBUG_INFO] = has_debug_info};
     *file = (struct elf_file){.fd = -1};
     // A module's file has no addresses until it is relocated.
     if (binary->kind == BINARY_MODULE || !binary_elf_names(binary))
@@ -91,7 +91,7 @@ void elf_file_deinit(struct elf_file *file) {
 bool binary_offset_to_vaddr(struct binary *binary, uint64_t offset, uint64_t *vaddr) {
     const struct elf_names *names = binary_elf_names(binary);
     const struct segment *segment =
-        names ? segment_at_offset(elf_names_segments(names), offset) : NULL;
+        names ? segment_at_offset(elf_names_segments(names), offset) : nullptr;
     if (segment)
         *vaddr = offset - segment->offset + segment->vaddr;
     return segment;
@@ -100,7 +100,7 @@ bool binary_offset_to_vaddr(struct binary *binary, uint64_t offset, uint64_t *va
 bool binary_vaddr_to_offset(struct binary *binary, uint64_t vaddr, uint64_t *offset) {
     const struct elf_names *names = binary_elf_names(binary);
     const struct segment *segment =
-        names ? segment_at_vaddr(elf_names_segments(names), vaddr) : NULL;
+        names ? segment_at_vaddr(elf_names_segments(names), vaddr) : nullptr;
     if (segment)
         *offset = vaddr - segment->vaddr + segment->offset;
     return segment;

@@ -18,12 +18,12 @@ struct elf_file {
 
 // Opens a handle of the caller's own, for one thread at a time, on a file whose identity was
 // checked. False if no such file can be found.
-MUST_CHECK bool binary_open_elf(struct binary *binary, enum elf_use use, struct elf_file *file);
+[[nodiscard]] bool binary_open_elf(struct binary *binary, enum elf_use use, struct elf_file *file);
 void elf_file_deinit(struct elf_file *file);
 
 // Between an offset in the binary and the virtual address that its ELF files use.
-MUST_CHECK bool binary_offset_to_vaddr(struct binary *binary, uint64_t offset, uint64_t *vaddr);
-MUST_CHECK bool binary_vaddr_to_offset(struct binary *binary, uint64_t vaddr, uint64_t *offset);
+[[nodiscard]] bool binary_offset_to_vaddr(struct binary *binary, uint64_t offset, uint64_t *vaddr);
+[[nodiscard]] bool binary_vaddr_to_offset(struct binary *binary, uint64_t vaddr, uint64_t *offset);
 
 // Binaries are numbered from 0, so that others can keep their own data about each in an array.
 uint32_t binary_number(const struct binary *binary);

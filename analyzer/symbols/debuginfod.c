@@ -63,7 +63,7 @@ struct error *debuginfod_create(struct debuginfod **result) {
     void *library = dlopen(LIBRARY, RTLD_LAZY | RTLD_GLOBAL);
     if (!library || !dlsym(library, "debuginfod_set_user_data"))
         return error_create("--debuginfod needs " LIBRARY "; install libdebuginfod1");
-    void *(*begin)(void) = dlsym(library, "debuginfod_begin");
+    void *(*begin)() = dlsym(library, "debuginfod_begin");
     void (*set_user_data)(void *, void *) = dlsym(library, "debuginfod_set_user_data");
     void (*set_progress)(void *, progress_function *) = dlsym(library, "debuginfod_set_progressfn");
     struct debuginfod *servers = allocate_zeroed(1, sizeof *servers);
@@ -73,7 +73,7 @@ struct error *debuginfod_create(struct debuginfod **result) {
     set_user_data(servers->client, servers);
     set_progress(servers->client, report_progress);
     *result = servers;
-    return NULL;
+    return nullptr;
 }
 
 void debuginfod_destroy(struct debuginfod *servers) {
@@ -85,7 +85,7 @@ void debuginfod_destroy(struct debuginfod *servers) {
 static char *ask(struct debuginfod *servers, const char *build_id, const char *name) {
     servers->name = name;
     servers->next_report = clock_ns(CLOCK_MONOTONIC) + NS_PER_SECOND / 2;
-    char *path = NULL;
+    char *path = nullptr;
     int result = servers->find_debuginfo(servers->client, build_id, 0, &path);
     if (result >= 0) {
         close(result);
@@ -97,12 +97,12 @@ static char *ask(struct debuginfod *servers, const char *build_id, const char *n
             string_format("debuginfod: %s; going on without it", strerror(-result));
         say(line);
     }
-    return NULL;
+    return nullptr;
 }
 
 char *debuginfod_fetch(struct debuginfod *servers, const char *build_id, const char *name) {
     pthread_mutex_lock(&servers->lock);
-    char *path = servers->stalled ? NULL : ask(servers, build_id, name);
+    char *path = servers->stalled ? nullptr : ask(servers, build_id, name);
     pthread_mutex_unlock(&servers->lock);
     return path;
 }

@@ -5,7 +5,7 @@
 
 struct debuginfod;
 
-MUST_CHECK struct error *debuginfod_create(struct debuginfod **servers);
+[[nodiscard]] struct error *debuginfod_create(struct debuginfod **result);
 void debuginfod_destroy(struct debuginfod *servers);
 
 // The path of the file in the client's cache, for the caller to free, or NULL. Reports on standard

@@ -27,8 +27,7 @@ struct elf_names {
     bounds_vector bounds;       // and where it has none.
 };
 
-static bool is_any(const struct elf_source *source) {
-    (void)source;
+static bool is_any(const struct elf_source *) {
     return true;
 }
 
@@ -82,13 +81,13 @@ static void place_kernel_code(struct elf_names *names, const struct binary *bina
 struct elf_names *elf_names_create(const struct binary *binary) {
     bool in_kernel = binary->kind == BINARY_KERNEL || binary->kind == BINARY_MODULE;
     const struct elf_source *source =
-        in_kernel ? NULL : file_search_find(binary->search, has_original_layout);
+        in_kernel ? nullptr : file_search_find(binary->search, has_original_layout);
     if (!source)
         source = file_search_find(binary->search, is_any);
     if (!source)
         source = file_search_download(binary->search, is_any);
     if (!source)
-        return NULL;
+        return nullptr;
     struct elf_names *names = allocate_zeroed(1, sizeof *names);
     names->image = &source->image;
     load_symbols(names, binary->search);
@@ -141,7 +140,7 @@ static bool find_stub(struct elf_names *names, uint64_t vaddr, struct function *
         bool sized;
         if (!symbol_table_find(&names->plt.stubs, vaddr, function, &sized))
             *function =
-                (struct function){NULL, (*section)->header.sh_addr, (*section)->header.sh_size};
+                (struct function){nullptr, (*section)->header.sh_addr, (*section)->header.sh_size};
         return true;
     }
     return false;
@@ -192,7 +191,7 @@ static bool find_function(struct elf_names *names, uint64_t vaddr, struct functi
     if (named && bounds.key <= function->offset)
         return true;
     const char *name =
-        names->is_vdso ? vdso_name_of_body(names->image, &names->exported, bounds.key) : NULL;
+        names->is_vdso ? vdso_name_of_body(names->image, &names->exported, bounds.key) : nullptr;
     *function = (struct function){name, bounds.key, bounds.value};
     return vaddr - bounds.key < bounds.value;
 }

@@ -36,16 +36,16 @@ static bool unpack_zstd(struct span packed, struct buffer *out) {
 struct elf_source *elf_source_adopt(struct buffer *contents) {
     struct elf_source *source = allocate_zeroed(1, sizeof *source);
     source->owned = *contents;
-    *contents = (struct buffer){0};
+    *contents = (struct buffer){};
     if (elf_image_init(&source->image, buffer_span(&source->owned)))
         return source;
     elf_source_destroy(source);
     errno = ENOEXEC;
-    return NULL;
+    return nullptr;
 }
 
 struct elf_source *elf_source_unpack(struct span packed) {
-    struct buffer contents = {0};
+    struct buffer contents = {};
     if (!unpack_zstd(packed, &contents)) {
         contents.size = 0;
         if (!unpack_xz(packed, &contents))
@@ -58,7 +58,7 @@ struct elf_source *elf_source_open(const char *path) {
     struct stat status;
     AUTO_CLOSE int fd = open_ordinary_file(path, &status);
     if (fd < 0)
-        return NULL;
+        return nullptr;
     struct elf_source *source = allocate_zeroed(1, sizeof *source);
     source->mapped = map_file(fd, &status);
     if (!elf_image_init(&source->image, source->mapped)) {
@@ -69,7 +69,7 @@ struct elf_source *elf_source_open(const char *path) {
     source->path = string_copy(path);
     source->status = status;
     // The request is declared with a long, but file systems write an int.
-    uint32_t generation[2] = {0};
+    uint32_t generation[2] = {};
     if (ioctl(fd, FS_IOC_GETVERSION, generation) == 0)
         source->inode_generation = generation[0];
     return source;
@@ -88,7 +88,7 @@ void elf_source_destroy(struct elf_source *source) {
 const char *elf_source_debug_link(const struct elf_source *source, uint32_t *checksum) {
     const struct elf_section *section = elf_image_section(&source->image, ".gnu_debuglink");
     struct cursor link =
-        elf_image_cursor(&source->image, section ? section->contents : (struct span){0});
+        elf_image_cursor(&source->image, section ? section->contents : (struct span){});
     const char *name = cursor_string(&link);
     cursor_take(&link, -(strlen(name) + 1) % 4);
     *checksum = cursor_u32(&link);

@@ -46,7 +46,7 @@ struct elf_symbols elf_symbols_of(const struct elf_image *image, uint32_t type) 
         if (segment->p_type == PT_DYNAMIC && type == SHT_DYNSYM && image->sections.count <= 1)
             return symbols_of_dynamic(image,
                                       elf_image_part(image, segment->p_offset, segment->p_filesz));
-    return (struct elf_symbols){0};
+    return (struct elf_symbols){};
 }
 
 const char *elf_symbols_name(const struct elf_image *image, struct elf_symbols symbols,
@@ -131,7 +131,7 @@ void elf_symbols_load(const struct elf_image *image, struct elf_symbols symbols,
         GElf_Sym symbol = read_symbol(image, &entries);
         if (!symbol.st_name || symbol.st_shndx == SHN_UNDEF)
             continue;
-        struct code_section section = {0};
+        struct code_section section = {};
         if (symbol.st_shndx < image->sections.count)
             section = sections[symbol.st_shndx];
         else if (image->sections.count <= 1 && is_function(&symbol))

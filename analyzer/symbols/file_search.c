@@ -58,7 +58,8 @@ static bool is_still_wanted(const struct file_search *search, const struct elf_s
     if (!search->found.count)
         return true;
     const struct elf_source *last = *vector_last(&search->found);
-    return !last->path && !search->binary->replaced && have_same_layout(&last->image, &source->image);
+    return !last->path && !search->binary->replaced &&
+           have_same_layout(&last->image, &source->image);
 }
 
 static bool is_right_file(const struct file_search *search, const struct elf_source *source,
@@ -86,7 +87,7 @@ static void keep(struct file_search *search, struct elf_source *source) {
 }
 
 static void try_blob(struct file_search *search, uint64_t blob) {
-    struct buffer contents = {0};
+    struct buffer contents = {};
     if (!trace_read_blob(search->binary->owner->trace, blob, &contents))
         contents.size = 0;
     keep(search, elf_source_adopt(&contents));
@@ -94,7 +95,7 @@ static void try_blob(struct file_search *search, uint64_t blob) {
 
 static void try_path(struct file_search *search, size_t index) {
     struct elf_source *source = elf_source_open(search->paths.items[index]);
-    const char *failure = !source && errno == EACCES ? "its file cannot be read" : NULL;
+    const char *failure = !source && errno == EACCES ? "its file cannot be read" : nullptr;
     if (source && is_right_file(search, source, index)) {
         keep(search, source);
     } else if (source) {
@@ -127,7 +128,7 @@ static bool try_next_place(struct file_search *search) {
 }
 
 const struct elf_source *file_search_find(struct file_search *search, source_test *test) {
-    const struct elf_source *passed = NULL;
+    const struct elf_source *passed = nullptr;
     pthread_mutex_lock(&search->lock);
     for (size_t tested = 0; !passed && (tested < search->found.count || try_next_place(search));)
         if (tested < search->found.count && test(search->found.items[tested++]))
@@ -173,7 +174,7 @@ static void add_places_of_build_id(struct file_search *search) {
 
 static void try_running_vdso(struct file_search *search) {
     struct span running = running_vdso();
-    struct buffer copy = {0};
+    struct buffer copy = {};
     buffer_append(&copy, running.bytes, running.size);
     struct elf_source *source = elf_source_adopt(&copy);
     if (source && (*search->build_id ? has_build_id(source, search->build_id)
@@ -225,13 +226,13 @@ static struct file_search *search_by_path(const struct binary *binary) {
     if (binary->kind == BINARY_VDSO && listed->count && listed->items[0]->file.blob)
         return search_for(binary, "", listed);
     if (!listed->count || (binary->replaced && lists_one_build_id(listed)))
-        return search_for(binary, "", NULL);
+        return search_for(binary, "", nullptr);
     if (lists_one_build_id(listed))
         return search_for(binary, fact_build_id(listed->items[0]), listed);
-    struct file_search *only = NULL;
+    struct file_search *only = nullptr;
     bool ambiguous = false;
     for (size_t i = 0; i < min_u64(listed->count, MAX_ALTERNATIVES); i++) {
-        struct file_search *search = search_for(binary, fact_build_id(listed->items[i]), NULL);
+        struct file_search *search = search_for(binary, fact_build_id(listed->items[i]), nullptr);
         const struct elf_source *source = file_search_find(search, has_original_layout);
         bool fits = source && explains_mappings(&source->image, binary);
         ambiguous |= fits && only && strcmp(only->build_id, search->build_id) != 0;
@@ -243,16 +244,16 @@ static struct file_search *search_by_path(const struct binary *binary) {
     if (only && !ambiguous)
         return only;
     file_search_destroy(only);
-    return search_for(binary, "", NULL);
+    return search_for(binary, "", nullptr);
 }
 
 struct file_search *file_search_create(const struct binary *binary) {
     if (binary->kind == BINARY_KERNEL)
-        return search_for(binary, kernel_build_id(binary->owner->kernel), NULL);
+        return search_for(binary, kernel_build_id(binary->owner->kernel), nullptr);
     if (binary->mapping.build_id.size) {
         char build_id[BUILD_ID_TEXT_SIZE];
         build_id_to_text(&binary->mapping.build_id, build_id);
-        return search_for(binary, build_id, NULL);
+        return search_for(binary, build_id, nullptr);
     }
     const fact_list *stored = file_facts_by_inode(binary->owner->facts, &binary->mapping);
     if (binary->mapping.inode && stored->count)

@@ -87,8 +87,8 @@ static void add_functions(const struct elf_image *image, const struct go_table *
 
 // With C code linked in, the runtime exports this function, which is in its own table too.
 static uint64_t start_of_mixed_text(const struct elf_image *image, const struct go_table *go) {
-    CLEANUP(symbol_table_deinit) struct symbol_table from_zero = {0};
-    CLEANUP(symbol_table_deinit) struct symbol_table exported = {0};
+    CLEANUP(symbol_table_deinit) struct symbol_table from_zero = {};
+    CLEANUP(symbol_table_deinit) struct symbol_table exported = {};
     add_functions(image, go, &from_zero);
     symbol_table_finish(&from_zero);
     elf_symbols_load(image, elf_symbols_of(image, SHT_DYNSYM), &exported);

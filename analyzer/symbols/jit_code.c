@@ -19,7 +19,7 @@ struct jit_code {
     u64_vector changes;    // The times at which a function took another's place.
 };
 
-struct jit_code *jit_code_create(void) {
+struct jit_code *jit_code_create() {
     return allocate_zeroed(1, sizeof(struct jit_code));
 }
 
@@ -43,7 +43,7 @@ static void place(struct jit_code *code, uint64_t time, struct function function
 
 void jit_code_add(struct jit_code *code, uint64_t time, struct function function) {
     size_t length = strlen(function.name);
-    function.name = length ? arena_copy_string(&code->names, function.name, length) : NULL;
+    function.name = length ? arena_copy_string(&code->names, function.name, length) : nullptr;
     place(code, time, function);
 }
 
@@ -59,12 +59,12 @@ size_t jit_code_count(const struct jit_code *code) {
 
 static void sort_by_time(struct jit_code *code) {
     size_t count = code->functions.count;
-    AUTO_FREE struct keyed *order = reallocate(NULL, count, sizeof *order);
+    AUTO_FREE struct keyed *order = reallocate(nullptr, count, sizeof *order);
     AUTO_FREE struct placed_function *unsorted = code->functions.items;
     for (size_t i = 0; i < count; i++)
         order[i] = (struct keyed){unsorted[i].time, i};
     sort_keyed(order, count);
-    code->functions.items = reallocate(NULL, count, sizeof *unsorted);
+    code->functions.items = reallocate(nullptr, count, sizeof *unsorted);
     code->functions.capacity = count;
     for (size_t i = 0; i < count; i++)
         code->functions.items[i] = unsorted[order[i].value];
@@ -73,7 +73,7 @@ static void sort_by_time(struct jit_code *code) {
 // Returns, for each function, the first piece that it covers and the one after its last.
 static uint32_t *cut_into_pieces(struct jit_code *code) {
     size_t count = 2 * code->functions.count;
-    AUTO_FREE struct keyed *edges = reallocate(NULL, count, sizeof *edges);
+    AUTO_FREE struct keyed *edges = reallocate(nullptr, count, sizeof *edges);
     for (size_t i = 0; i < count; i++) {
         const struct function *function = &code->functions.items[i / 2].function;
         edges[i] = (struct keyed){function->offset + (i % 2 ? function->size : 0), i};

@@ -7,7 +7,7 @@
 
 struct jit_code;
 
-struct jit_code *jit_code_create(void);
+struct jit_code *jit_code_create();
 void jit_code_destroy(struct jit_code *code);
 
 // Copies the name.

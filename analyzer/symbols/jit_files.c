@@ -15,7 +15,7 @@ static bool uses_monotonic_clock(const struct trace *trace) {
 
 static void load_from_trace(struct binary *binary, enum file_role role) {
     const struct binaries *binaries = binary->owner;
-    CLEANUP(buffer_deinit) struct buffer unread = {0};
+    CLEANUP(buffer_deinit) struct buffer unread = {};
     vector_for_each (part, file_facts_by_role(binaries->facts, role, binary->pid)) {
         const struct fact *fact = *part;
         if (fact->time && !time_span_holds(binary->life, fact->time))
@@ -34,7 +34,7 @@ static void load_from_trace(struct binary *binary, enum file_role role) {
     if (role == FILE_JITDUMP) {
         jitdump_parse(buffer_span(&unread), true, binary->jit);
         binary->stored_jitdump = unread;
-        unread = (struct buffer){0};
+        unread = (struct buffer){};
     }
 }
 
@@ -55,7 +55,7 @@ static struct span map_local_file(const struct binaries *binaries, const char *p
     }
     AUTO_CLOSE int fd = binaries->origin.is_this_host ? open_ordinary_file(path, &status) : -1;
     return fd >= 0 && is_of_recorded_boot(&binaries->origin, &status) ? map_file(fd, &status)
-                                                                      : (struct span){0};
+                                                                      : (struct span){};
 }
 
 static void load_from_disk(struct binary *binary) {

@@ -17,7 +17,7 @@ enum {
 static void parse_map_line(char *line, uint64_t time, struct jit_code *code) {
     char *after_start;
     char *name;
-    struct function function = {0};
+    struct function function = {};
     function.offset = strtoull(line, &after_start, 16);
     function.size = strtoull(after_start, &name, 16);
     if (!function.size || !isblank((unsigned char)*name))
@@ -27,7 +27,7 @@ static void parse_map_line(char *line, uint64_t time, struct jit_code *code) {
 }
 
 size_t perf_map_parse(struct span text, uint64_t time, struct jit_code *code) {
-    CLEANUP(buffer_deinit) struct buffer line = {0};
+    CLEANUP(buffer_deinit) struct buffer line = {};
     size_t used = 0;
     while (used < text.size) {
         const uint8_t *start = text.bytes + used;
@@ -49,15 +49,15 @@ static void parse_jitdump_record(uint32_t kind, uint64_t time, struct cursor bod
     cursor_take(&body, 4 + 4 + 8); // The pid, the tid, and the address again.
     if (kind == JITDUMP_MOVE)
         cursor_u64(&body); // The old address.
-    struct function function = {0};
+    struct function function = {};
     function.offset = cursor_u64(&body);
     function.size = cursor_u64(&body);
     uint64_t number = cursor_u64(&body);
-    function.name = kind == JITDUMP_LOAD ? cursor_string(&body) : NULL;
+    function.name = kind == JITDUMP_LOAD ? cursor_string(&body) : nullptr;
     if (body.overrun)
         return;
     if (kind == JITDUMP_LOAD) {
-        function.code = function.size <= body.left ? body.next : NULL;
+        function.code = function.size <= body.left ? body.next : nullptr;
         jit_code_add(code, time, function);
         map_set(loads, number, jit_code_count(code));
     } else if (map_get(loads, number)) {
@@ -76,7 +76,7 @@ void jitdump_parse(struct span dump, bool monotonic, struct jit_code *code) {
     cursor_take(&file, 4 + 4 + 4 + 8); // The machine, padding, the pid and a time.
     bool timed = !(cursor_u64(&file) & JITDUMP_USES_CYCLE_COUNTER) && monotonic;
     cursor_take(&file, (uint64_t)header_size - JITDUMP_HEADER_SIZE);
-    CLEANUP(map_deinit) struct map loads = {0};
+    CLEANUP(map_deinit) struct map loads = {};
     while (file.left) {
         uint32_t kind = cursor_u32(&file);
         uint64_t size = cursor_u32(&file);

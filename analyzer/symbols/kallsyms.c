@@ -41,7 +41,7 @@ static void parse_line(struct kallsyms *kallsyms, char *line, char *end) {
     if (!address || type == 'a' || *name == '$')
         return;
     uint64_t flags = type == 't' || type == 'w' ? IS_CODE : 0;
-    char *tab = end[-1] == ']' ? memchr(name, '\t', (size_t)(end - name)) : NULL;
+    char *tab = end[-1] == ']' ? memchr(name, '\t', (size_t)(end - name)) : nullptr;
     if (tab) {
         *tab = 0;
         flags |= IN_MODULE;
@@ -100,7 +100,7 @@ bool kallsyms_find(const struct kallsyms *kallsyms, uint64_t address, struct fun
     const struct keyed *symbol = &symbols[count - 1];
     while (!(symbol->value & IS_CODE) && symbol > symbols && symbol[-1].key == symbol->key)
         symbol--;
-    const struct keyed *next = count < kallsyms->symbols.count ? &symbols[count] : NULL;
+    const struct keyed *next = count < kallsyms->symbols.count ? &symbols[count] : nullptr;
     *function = (struct function){name_of(kallsyms, symbol), symbol->key,
                                   size_before(kallsyms, symbol, next)};
     *module = module_of(kallsyms, symbol);

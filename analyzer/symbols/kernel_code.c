@@ -47,13 +47,13 @@ struct error *kernel_code_create(struct binaries *binaries, struct kernel_code *
     code->tables = tables;
     const char *build_id = listed_build_id(binaries);
     memcpy(code->build_id, build_id, strlen(build_id) + 1);
-    code->kernel = binaries_append(binaries, BINARY_KERNEL, NULL,
+    code->kernel = binaries_append(binaries, BINARY_KERNEL, nullptr,
                                    &(struct mapping_record){.path = KERNEL_NAME});
-    code->bpf = binaries_append(binaries, BINARY_KERNEL_JIT, NULL,
+    code->bpf = binaries_append(binaries, BINARY_KERNEL_JIT, nullptr,
                                 &(struct mapping_record){.path = BPF_NAME});
     code->bpf->jit = jit_code_create();
     *result = code;
-    return NULL;
+    return nullptr;
 }
 
 void kernel_code_destroy(struct kernel_code *code) {
@@ -95,7 +95,7 @@ static const char *module_name(struct binaries *binaries, const char *path) {
     const char *file = basename(path);
     const char *extension = strstr(file, ".ko");
     if (!extension)
-        return NULL;
+        return nullptr;
     char *name = arena_format(&binaries->storage, "[%.*s]", (int)(extension - file), file);
     for (char *dash = name; (dash = strchr(dash, '-'));)
         *dash = '_';
@@ -106,7 +106,7 @@ static void add_generated(struct binaries *binaries, const struct sideband *reco
     struct kernel_code *code = binaries->kernel;
     struct mapping_record place = {record->ksymbol.address, record->ksymbol.size,
                                    .path = record->ksymbol.name};
-    struct binary *binary = binaries_append(binaries, BINARY_KERNEL_FUNCTION, NULL, &place);
+    struct binary *binary = binaries_append(binaries, BINARY_KERNEL_FUNCTION, nullptr, &place);
     add_range(&code->generated, place.start, place.size, binary);
     jit_code_add(code->bpf->jit, record->time,
                  (struct function){binary->name, place.start, place.size});
@@ -149,7 +149,7 @@ static int compare_ranges(const void *left, const void *right) {
 static void join_overlaps(struct range_list *list, struct binary *shared) {
     size_t kept = 0;
     vector_for_each (range, &list->ranges) {
-        struct range *last = kept ? &list->ranges.items[kept - 1] : NULL;
+        struct range *last = kept ? &list->ranges.items[kept - 1] : nullptr;
         if (!last || range->start >= last->end) {
             list->ranges.items[kept++] = *range;
         } else if (range->start != last->start || range->end != last->end ||
@@ -171,15 +171,15 @@ static struct binary *find_in(struct range_list *list, uint64_t address, struct 
         once_end(&list->sorted);
     }
     size_t count = vector_count_up_to(&list->ranges, address);
-    const struct range *range = count ? &list->ranges.items[count - 1] : NULL;
-    return range && address < range->end ? range->binary : NULL;
+    const struct range *range = count ? &list->ranges.items[count - 1] : nullptr;
+    return range && address < range->end ? range->binary : nullptr;
 }
 
 struct binary *binaries_find_kernel_code(const struct binaries *binaries, uint64_t address) {
     struct kernel_code *code = binaries->kernel;
     struct binary *binary = find_in(&code->generated, address, code->bpf);
     if (!binary)
-        binary = find_in(&code->modules, address, NULL);
+        binary = find_in(&code->modules, address, nullptr);
     if (binary)
         return binary;
     if (address - code->kernel->mapping.start < code->kernel->mapping.size)
@@ -188,7 +188,7 @@ struct binary *binaries_find_kernel_code(const struct binaries *binaries, uint64
     struct function function;
     if (binary_find_function(code->kernel, address, 0, &function))
         return code->kernel;
-    return binary_find_function(code->bpf, address, 0, &function) ? code->bpf : NULL;
+    return binary_find_function(code->bpf, address, 0, &function) ? code->bpf : nullptr;
 }
 
 static const struct jit_code *finished_bpf_code(struct kernel_code *code) {

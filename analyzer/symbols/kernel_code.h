@@ -5,7 +5,8 @@
 
 struct kernel_code;
 
-MUST_CHECK struct error *kernel_code_create(struct binaries *binaries, struct kernel_code **code);
+[[nodiscard]] struct error *kernel_code_create(struct binaries *binaries,
+                                               struct kernel_code **result);
 void kernel_code_destroy(struct kernel_code *code);
 
 // "" if the trace does not tell.

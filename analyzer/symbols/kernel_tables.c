@@ -32,14 +32,14 @@ static struct error *read_option(const char *path, struct table *table) {
     if (!table->kallsyms.symbols.count)
         return error_create("--kallsyms %s: it lists no addresses; copy /proc/kallsyms as root",
                             path);
-    return NULL;
+    return nullptr;
 }
 
 struct error *kernel_tables_create(const struct binaries *binaries, struct kernel_tables **result) {
     struct kernel_tables *tables = allocate_zeroed(1, sizeof *tables);
     tables->binaries = binaries;
     const char *path = binaries->options->kallsyms;
-    struct error *error = path ? read_option(path, &tables->tables[TABLE_GIVEN]) : NULL;
+    struct error *error = path ? read_option(path, &tables->tables[TABLE_GIVEN]) : nullptr;
     if (error)
         kernel_tables_destroy(tables);
     else
@@ -50,7 +50,7 @@ struct error *kernel_tables_create(const struct binaries *binaries, struct kerne
 void kernel_tables_destroy(struct kernel_tables *tables) {
     running_kallsyms_abandon(tables->binaries->trace->running_kallsyms);
     if (tables->prefetching)
-        pthread_join(tables->prefetcher, NULL);
+        pthread_join(tables->prefetcher, nullptr);
     for (size_t i = 0; i < TABLE_COUNT; i++)
         kallsyms_deinit(&tables->tables[i].kallsyms);
     free(tables->prefetched_build_id);
@@ -84,14 +84,14 @@ static bool read_table(const struct kernel_tables *tables, enum kernel_table whi
 const struct kallsyms *kernel_tables_get(struct kernel_tables *tables, enum kernel_table which,
                                          const char *build_id) {
     if (which == TABLE_CACHED && !*build_id)
-        return NULL;
+        return nullptr;
     struct table *table = &tables->tables[which];
     if (once_begin(&table->loaded)) {
         if (read_table(tables, which, build_id, &table->kallsyms.text))
             kallsyms_parse(&table->kallsyms);
         once_end(&table->loaded);
     }
-    return table->kallsyms.symbols.count ? &table->kallsyms : NULL;
+    return table->kallsyms.symbols.count ? &table->kallsyms : nullptr;
 }
 
 static void *prefetch(void *argument) {
@@ -100,14 +100,14 @@ static void *prefetch(void *argument) {
         if (kernel_tables_get(tables, which, tables->prefetched_build_id))
             break;
     tables->prefetched = true;
-    return NULL;
+    return nullptr;
 }
 
 void kernel_tables_prefetch(struct kernel_tables *tables, const char *build_id) {
     if (tables->prefetched_build_id)
         return;
     tables->prefetched_build_id = string_copy(build_id);
-    tables->prefetching = pthread_create(&tables->prefetcher, NULL, prefetch, tables) == 0;
+    tables->prefetching = pthread_create(&tables->prefetcher, nullptr, prefetch, tables) == 0;
 }
 
 bool kernel_tables_are_loading(const struct kernel_tables *tables) {

@@ -15,8 +15,8 @@ enum kernel_table {
 struct kernel_tables;
 
 // Fails if --kallsyms names no such table.
-MUST_CHECK struct error *kernel_tables_create(const struct binaries *binaries,
-                                              struct kernel_tables **tables);
+[[nodiscard]] struct error *kernel_tables_create(const struct binaries *binaries,
+                                                 struct kernel_tables **result);
 // Cuts a prefetch short.
 void kernel_tables_destroy(struct kernel_tables *tables);
 

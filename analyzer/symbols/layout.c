@@ -96,12 +96,12 @@ const struct segment *segment_at_offset(const segment_vector *segments, uint64_t
     vector_for_each (segment, segments)
         if (offset - segment->offset < segment->size)
             return segment;
-    return NULL;
+    return nullptr;
 }
 
 const struct segment *segment_at_vaddr(const segment_vector *segments, uint64_t vaddr) {
     vector_for_each (segment, segments)
         if (vaddr - segment->vaddr < segment->size)
             return segment;
-    return NULL;
+    return nullptr;
 }

@@ -29,12 +29,12 @@ int open_ordinary_file(const char *path, struct stat *status) {
 }
 
 struct span map_file(int fd, const struct stat *status) {
-    void *bytes = mmap(NULL, (size_t)status->st_size, PROT_READ, MAP_PRIVATE, fd, 0);
-    return bytes == MAP_FAILED ? (struct span){0} : (struct span){bytes, (size_t)status->st_size};
+    void *bytes = mmap(nullptr, (size_t)status->st_size, PROT_READ, MAP_PRIVATE, fd, 0);
+    return bytes == MAP_FAILED ? (struct span){} : (struct span){bytes, (size_t)status->st_size};
 }
 
 void unmap_file(struct span *contents) {
     if (contents->size)
         munmap((void *)contents->bytes, contents->size);
-    *contents = (struct span){0};
+    *contents = (struct span){};
 }

@@ -136,11 +136,11 @@ static bool affords(uint64_t *budget, const struct elf_section *section) {
 
 void plt_init(struct plt *plt, const struct elf_image *image,
               const struct symbol_table *functions) {
-    *plt = (struct plt){0};
+    *plt = (struct plt){};
     uint16_t machine = image->header.e_machine;
     if (machine != EM_X86_64 && machine != EM_386 && machine != EM_AARCH64)
         return;
-    CLEANUP(stubs_deinit) struct stubs stubs = {0};
+    CLEANUP(stubs_deinit) struct stubs stubs = {};
     uint64_t got = got_vaddr(image);
     uint64_t budget = image->bytes.size;
     vector_for_each (section, &image->sections)

@@ -23,10 +23,10 @@ static void add_in_debug_dirs(const struct symbol_options *options, const char *
 char *perf_cache_path(const char *build_id, const char *name) {
     const char *cache = getenv("PERF_BUILDID_DIR");
     if (cache && !*cache)
-        cache = NULL;
+        cache = nullptr;
     const char *home = getenv("HOME");
     if (!cache && !home)
-        return NULL;
+        return nullptr;
     return string_format("%s%s/.build-id/%.2s/%s%s%s", cache ? cache : home, cache ? "" : "/.debug",
                          build_id, build_id + 2, *name ? "/" : "", name);
 }

@@ -48,5 +48,5 @@ void slot_table_destroy(struct slot_table *table) {
 
 const struct slot *slot_table_find(const struct slot_table *table, uint64_t slot_vaddr) {
     uint64_t found = map_get(&table->by_vaddr, slot_vaddr);
-    return found ? &table->slots.items[found - 1] : NULL;
+    return found ? &table->slots.items[found - 1] : nullptr;
 }

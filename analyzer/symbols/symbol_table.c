@@ -89,7 +89,7 @@ static size_t best_alias(const struct symbol_table *table, size_t first, size_t 
     unsigned best_flags = 0;
     for (size_t i = first; i < end; i++)
         best_flags = (unsigned)max_u64(best_flags, flags_of(&symbols[i]));
-    CLEANUP(buffer_deinit) struct buffer scratch = {0};
+    CLEANUP(buffer_deinit) struct buffer scratch = {};
     size_t best = first;
     uint64_t best_rank = 0;
     for (size_t i = first; i < end; i++) {

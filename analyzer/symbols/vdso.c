@@ -35,5 +35,5 @@ const char *vdso_name_of_body(const struct elf_image *image, const struct symbol
             symbol_table_find(exported, entry, &function, &sized))
             return function.name;
     }
-    return NULL;
+    return nullptr;
 }

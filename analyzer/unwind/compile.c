@@ -129,7 +129,7 @@ static void compile_expressions(const struct machine *machine, const struct row 
 
 void compile_row(const struct machine *machine, Dwarf_Frame *frame, struct buffer *rule) {
     struct row row;
-    int return_column = dwarf_frame_info(frame, NULL, NULL, &row.is_signal_frame);
+    int return_column = dwarf_frame_info(frame, nullptr, nullptr, &row.is_signal_frame);
     if (return_column < 0 || return_column >= REGISTER_COUNT ||
         dwarf_frame_cfa(frame, &row.cfa, &row.cfa_count) || !row.cfa_count) {
         compile_kind(RULE_UNCOVERED, rule);

@@ -23,8 +23,8 @@ static inline uint64_t frame_sp(const struct unwind_frame *frame) {
     return frame->registers.value[frame->machine->sp];
 }
 
-MUST_CHECK static inline bool frame_read(const struct unwind_frame *frame, uint64_t address,
-                                         uint64_t *word) {
+[[nodiscard]] static inline bool frame_read(const struct unwind_frame *frame, uint64_t address,
+                                            uint64_t *word) {
     uint64_t offset = address - frame->stack_address;
     if (offset >= frame->stack.size || frame->stack.size - offset < frame->machine->word_size)
         return false;
@@ -42,6 +42,6 @@ bool frame_owns_record(const struct unwind_frame *frame, const struct rule *rule
 bool rule_keeps_record(const struct machine *machine, const struct rule *rule);
 
 // A step that fails leaves the registers as they were.
-MUST_CHECK bool frame_step(struct unwind_frame *frame, const struct rule *rule);
+[[nodiscard]] bool frame_step(struct unwind_frame *frame, const struct rule *rule);
 // For a function that has not yet stored its link register.
 void frame_step_by_link(struct unwind_frame *frame);

@@ -62,8 +62,8 @@ const struct machine *machine_find(const char *arch, uint64_t abi) {
     bool is_x86 = strcmp(arch, "x86_64") == 0 || (arch[0] == 'i' && strstr(arch, "86"));
     bool is_arm = strcmp(arch, "aarch64") == 0 || strcmp(arch, "arm64") == 0;
     if (abi == PERF_SAMPLE_REGS_ABI_64)
-        return is_x86 ? &X86_64 : is_arm ? &AARCH64 : NULL;
-    return abi == PERF_SAMPLE_REGS_ABI_32 && is_x86 ? &I386 : NULL;
+        return is_x86 ? &X86_64 : is_arm ? &AARCH64 : nullptr;
+    return abi == PERF_SAMPLE_REGS_ABI_32 && is_x86 ? &I386 : nullptr;
 }
 
 void registers_load(const struct machine *machine, uint64_t mask, struct words recorded,

@@ -65,7 +65,7 @@ static const struct rule *search(struct binary_rules *rules, uint64_t key) {
         if (!rule || slot->key == key)
             return rule;
     }
-    return NULL;
+    return nullptr;
 }
 
 static void insert(struct table *table, uint64_t key, const struct rule *rule) {
@@ -123,7 +123,7 @@ const struct rule *rule_store_find(struct rule_store *store, struct rule_reader 
     vector_cover(&reader->by_binary, number);
     unwind_tables_read(rules->tables, &reader->by_binary.items[number], machine, offset,
                        &reader->rule);
-    uint32_t id = intern(store->distinct_rules, reader->rule.bytes, reader->rule.size, NULL);
+    uint32_t id = intern(store->distinct_rules, reader->rule.bytes, reader->rule.size, nullptr);
     rule = (const struct rule *)interned_key(store->distinct_rules, id).bytes;
     add(rules, key, rule);
     return rule;

@@ -47,7 +47,7 @@ static void survey_sections(struct unwind_tables *tables) {
 struct unwind_tables *unwind_tables_create(struct binary *binary) {
     struct unwind_tables *tables = allocate_zeroed(1, sizeof *tables);
     tables->binary = binary;
-    pthread_mutex_init(&tables->lock, NULL);
+    pthread_mutex_init(&tables->lock, nullptr);
     struct elf_file source;
     if (!binary_open_elf(binary, ELF_FOR_UNWINDING, &source))
         return tables;

@@ -43,7 +43,7 @@ struct unwind_rules *unwind_rules_create(struct binaries *binaries, const struct
     struct unwind_rules *rules = allocate_zeroed(1, sizeof *rules);
     rules->arch = trace_property(trace, "arch");
     rules->store = rule_store_create(binaries);
-    pthread_mutex_init(&rules->lock, NULL);
+    pthread_mutex_init(&rules->lock, nullptr);
     return rules;
 }
 
@@ -193,7 +193,7 @@ static bool starts_thread(const struct unwinder *unwinder, uint64_t address) {
     struct placement place = placement_at(unwinder, address);
     struct function function;
     bool found = binary_find_function(place.binary, address - place.bias, 0, &function);
-    return function_starts_thread(found ? function.name : NULL, binary_name(place.binary));
+    return function_starts_thread(found ? function.name : nullptr, binary_name(place.binary));
 }
 
 // The place in the recorded chain of the return address in the current frame record; 0 if the
@@ -279,7 +279,7 @@ static bool walk(struct unwinder *unwinder) {
 // Begins the result with the kernel's frames, and sets the recorded user frames aside.
 static void split_recorded_chain(struct unwinder *unwinder, struct words chain) {
     unwinder->chain.count = 0;
-    unwinder->recorded = (struct words){0};
+    unwinder->recorded = (struct words){};
     for (size_t i = 0; i < chain.count && chain.items[i] != CONTEXT_USER_DEFERRED; i++) {
         if (chain.items[i] == (uint64_t)PERF_CONTEXT_USER) {
             unwinder->recorded = (struct words){chain.items + i + 1, chain.count - i - 1};
@@ -293,7 +293,7 @@ static const struct machine *machine_of(const struct unwinder *unwinder,
                                         const struct sample *sample) {
     return sample->register_abi < ARRAY_SIZE(unwinder->machines)
                ? unwinder->machines[sample->register_abi]
-               : NULL;
+               : nullptr;
 }
 
 // A function that calls nothing saves no frame record, so the kernel's chain skips its caller.

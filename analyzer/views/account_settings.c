@@ -16,9 +16,9 @@ struct account_options account_options(const struct settings *settings) {
     struct account_options options = {&settings->tasks, BY_CGROUP, settings->levels,
                                       settings->interval_ns};
     // The finest that was asked for.
-    for (enum grouping grouping = ARRAY_SIZE(grouping_columns); grouping--;)
+    for (size_t grouping = ARRAY_SIZE(grouping_columns); grouping--;)
         if (sort_keys_find(&settings->keys, grouping_columns[grouping].name) >= 0)
-            options.grouping = grouping;
+            options.grouping = (enum grouping)grouping;
     if (!options.interval_ns && sort_keys_find(&settings->keys, "time") >= 0)
         options.interval_ns = settings->selection.time_slice_ns;
     return options;
@@ -35,7 +35,7 @@ static struct error *check_keys(const struct settings *settings, unsigned needs,
             return error_wrong_call("the %s view cannot sort by %s; it takes %scgroup, container, "
                                     "pod and time",
                                     settings->view->name, settings->keys.items[i]->name, names);
-    return NULL;
+    return nullptr;
 }
 
 struct error *check_cgroups_settings(const struct settings *settings) {

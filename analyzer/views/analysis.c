@@ -11,13 +11,13 @@
 static struct error *check_output_is_no_trace(const struct settings *settings) {
     struct stat output, input;
     if (!settings->output_path || stat(settings->output_path, &output) || !S_ISREG(output.st_mode))
-        return NULL;
+        return nullptr;
     vector_for_each (path, &settings->traces) {
         int failed = strcmp(*path, "-") == 0 ? fstat(STDIN_FILENO, &input) : stat(*path, &input);
         if (!failed && input.st_dev == output.st_dev && input.st_ino == output.st_ino)
             return error_wrong_call("-o %s would overwrite the trace", settings->output_path);
     }
-    return NULL;
+    return nullptr;
 }
 
 struct error *analysis_init(struct analysis *analysis, struct settings *settings) {
@@ -65,11 +65,11 @@ struct error *analysis_open_output(struct analysis *analysis, struct output **ou
         analysis->output.rival = analysis->workers.progress;
     analysis->has_output = true;
     *output = &analysis->output;
-    return NULL;
+    return nullptr;
 }
 
 struct error *analysis_close_output(struct analysis *analysis) {
-    struct error *error = analysis->has_output ? output_close(&analysis->output) : NULL;
+    struct error *error = analysis->has_output ? output_close(&analysis->output) : nullptr;
     analysis->has_output = false;
     progress_hide(analysis->workers.progress);
     return error;

@@ -14,14 +14,14 @@ struct analysis {
 };
 
 // Opens every trace. Even after an error, the analysis must be deinitialized.
-MUST_CHECK struct error *analysis_init(struct analysis *analysis, struct settings *settings);
+[[nodiscard]] struct error *analysis_init(struct analysis *analysis, struct settings *settings);
 void analysis_deinit(struct analysis *analysis);
 
 // A view calls this once it has its result, so that a failure before then leaves an existing
 // output file as it was.
-MUST_CHECK struct error *analysis_open_output(struct analysis *analysis, struct output **output);
+[[nodiscard]] struct error *analysis_open_output(struct analysis *analysis, struct output **output);
 // Ends the output and the progress bar.
-MUST_CHECK struct error *analysis_close_output(struct analysis *analysis);
+[[nodiscard]] struct error *analysis_close_output(struct analysis *analysis);
 
 // Returns whether some trace could be read only in part.
 bool analysis_print_damage(const struct analysis *analysis);

@@ -18,7 +18,7 @@ static struct error *check_source_folders(const string_vector *folders) {
     vector_for_each (folder, folders)
         if (stat(*folder, &status) || !S_ISDIR(status.st_mode))
             return error_create("--source-dir: %s is not a folder", *folder);
-    return NULL;
+    return nullptr;
 }
 
 static struct hist_options annotate_options(const struct settings *settings) {
@@ -67,7 +67,7 @@ static struct error *check_symbols(struct analysis *analysis, const struct hist_
         notes_add(&analysis->notes, "%s", error->message);
         error_destroy(error);
     }
-    return NULL;
+    return nullptr;
 }
 
 static void note_missing_code(struct analysis *analysis, const struct hist_table *table) {
@@ -93,7 +93,7 @@ static struct error *write_result(struct analysis *analysis, const struct hist *
                     analysis->replays.items[0]->trace->path);
         write_annotation_text(output, hist, table);
     }
-    return NULL;
+    return nullptr;
 }
 
 static struct error *annotate_and_write(struct analysis *analysis, struct hist *hist,
@@ -117,8 +117,8 @@ struct error *show_annotate(struct analysis *analysis) {
     const struct hist_table *table = profile_one_table(&profile, &analysis->notes);
     RETURN_IF_ERROR(check_symbols(analysis, table));
     if (!table->kept.weight)
-        return write_result(analysis, profile.hist, NULL);
-    struct annotator *annotator = NULL;
+        return write_result(analysis, profile.hist, nullptr);
+    struct annotator *annotator = nullptr;
     struct error *error = annotate_and_write(analysis, profile.hist, table, &annotator);
     annotator_destroy(annotator);
     return error;

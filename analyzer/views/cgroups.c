@@ -50,10 +50,10 @@ static void add_columns(struct table *table, const struct sheet *sheet) {
     struct column group = grouping_column(sheet->options.grouping);
     const struct column columns[] = {
         column_if(sheet->options.interval_ns, (struct column){"time", "Time", COLUMN_NUMBER}),
-        {group.name, NULL, COLUMN_TEXT},
-        {NULL, "CPUs", COLUMN_NUMBER},
+        {group.name, nullptr, COLUMN_TEXT},
+        {nullptr, "CPUs", COLUMN_NUMBER},
         {"cpu_ns", "CPU time", COLUMN_DURATION},
-        {"self_cpu_ns", NULL, COLUMN_DURATION},
+        {"self_cpu_ns", nullptr, COLUMN_DURATION},
         {"runnable_ns", "Runnable", COLUMN_DURATION},
         {"throttled_ns", "Throttled", COLUMN_DURATION},
         {"context_switches", "Switches", COLUMN_COUNT},
@@ -67,11 +67,11 @@ static void add_columns(struct table *table, const struct sheet *sheet) {
         table_add_column(table, "ipc", "IPC", COLUMN_NUMBER);
     if (accounts->multiplexed)
         table_add_column(table, "counted_pct", "Counted", COLUMN_NUMBER);
-    table_add_column(table, sheet->options.interval_ns ? NULL : "blocked_ns", NULL,
+    table_add_column(table, sheet->options.interval_ns ? nullptr : "blocked_ns", nullptr,
                      COLUMN_DURATION);
-    table_add_column(table, nested ? "container" : NULL, NULL, COLUMN_TEXT);
-    table_add_column(table, nested ? "pod" : NULL, NULL, COLUMN_TEXT);
-    table_add_column(table, NULL, group.title, COLUMN_TEXT);
+    table_add_column(table, nested ? "container" : nullptr, nullptr, COLUMN_TEXT);
+    table_add_column(table, nested ? "pod" : nullptr, nullptr, COLUMN_TEXT);
+    table_add_column(table, nullptr, group.title, COLUMN_TEXT);
 }
 
 static void append_label(struct buffer *out, struct sheet *sheet, const struct cgroup_row *row) {
@@ -116,7 +116,7 @@ static void add_row(struct table *table, struct sheet *sheet, const struct cgrou
     table_number(table, figures[FIGURE_BLOCKED_NS]);
     table_text(table, catalog_name(catalog, row->group.names.container));
     table_text(table, catalog_name(catalog, row->group.names.pod));
-    CLEANUP(buffer_deinit) struct buffer label = {0};
+    CLEANUP(buffer_deinit) struct buffer label = {};
     append_label(&label, sheet, row);
     table_text(table, buffer_string(&label));
 }
@@ -144,5 +144,5 @@ struct error *show_cgroups(struct analysis *analysis) {
     vector_for_each (row, rows)
         add_row(table, &sheet, row);
     table_end(table);
-    return NULL;
+    return nullptr;
 }

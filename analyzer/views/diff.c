@@ -34,7 +34,7 @@ static bool weights_compare(const struct diff *diff) {
 
 static struct error *diff_init(struct diff *diff, struct analysis *analysis,
                                const struct hist_options *options) {
-    *diff = (struct diff){0};
+    *diff = (struct diff){};
     for (enum side side = 0; side < SIDE_COUNT; side++) {
         struct profile *profile = &diff->profiles[side];
         RETURN_IF_ERROR(profile_init(profile, analysis, options, side, 1));
@@ -49,7 +49,7 @@ static struct error *diff_init(struct diff *diff, struct analysis *analysis,
     if (diff->sides[BEFORE].table->event != diff->sides[AFTER].table->event)
         notes_add(&analysis->notes, "this compares %s with %s; -e picks an event that both have",
                   event_name(diff, BEFORE), event_name(diff, AFTER));
-    return NULL;
+    return nullptr;
 }
 
 static struct error *show_folded_diff(struct analysis *analysis) {
@@ -58,8 +58,8 @@ static struct error *show_folded_diff(struct analysis *analysis) {
     CLEANUP(diff_deinit) struct diff diff;
     RETURN_IF_ERROR(diff_init(&diff, analysis, &options));
     const struct hist_table *earlier = diff.sides[BEFORE].table, *later = diff.sides[AFTER].table;
-    CLEANUP(folded_deinit) struct folded before = {0};
-    CLEANUP(folded_deinit) struct folded after = {0};
+    CLEANUP(folded_deinit) struct folded before = {};
+    CLEANUP(folded_deinit) struct folded after = {};
     RETURN_IF_ERROR(folded_init(&before, diff.profiles[BEFORE].hist, earlier, &settings->graph));
     RETURN_IF_ERROR(folded_init(&after, diff.profiles[AFTER].hist, later, &settings->graph));
     bool scales =
@@ -68,7 +68,7 @@ static struct error *show_folded_diff(struct analysis *analysis) {
     struct output *output;
     RETURN_IF_ERROR(analysis_open_output(analysis, &output));
     write_folded(output, &after);
-    return NULL;
+    return nullptr;
 }
 
 static void write_header(struct output *output, const struct analysis *analysis,
@@ -109,7 +109,7 @@ static void note_few_in_common(const struct comparison *comparison, struct notes
 static struct error *show_changes(struct analysis *analysis) {
     const struct settings *settings = analysis->settings;
     struct hist_options options = profile_options(settings, default_sort_keys(settings));
-    options.limit = (struct threshold){0};
+    options.limit = (struct threshold){};
     CLEANUP(diff_deinit) struct diff diff;
     RETURN_IF_ERROR(diff_init(&diff, analysis, &options));
     CLEANUP(comparison_deinit) struct comparison comparison;
@@ -121,7 +121,7 @@ static struct error *show_changes(struct analysis *analysis) {
         write_header(output, analysis, &diff);
     write_diff_rows(output, settings->format, &comparison,
                     is_timed(&diff, BEFORE) && is_timed(&diff, AFTER), settings->shows_samples);
-    return NULL;
+    return nullptr;
 }
 
 struct error *check_diff_settings(const struct settings *settings) {
@@ -133,7 +133,7 @@ struct error *check_diff_settings(const struct settings *settings) {
     if (settings->format == FORMAT_FOLDED && settings->percent_limit.billionths)
         return error_wrong_call("a folded diff has no --percent-limit: a branch that only one side "
                                 "lost would read as a change");
-    return NULL;
+    return nullptr;
 }
 
 struct error *show_diff(struct analysis *analysis) {

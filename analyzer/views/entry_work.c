@@ -26,14 +26,14 @@ static struct error *work_on_entry(struct hist_entry *entry, const struct hist_t
     // A hierarchy keeps the entries that are too light to be shown, only to add them up.
     if (!threshold_admits(work->settings->percent_limit, hist_entry_weight(work->hist, entry),
                           table->whole))
-        return NULL;
+        return nullptr;
     if (work->settings->branches) {
         work->predictions.items[entry->id] = count_predictions(work->hist, entry);
         entry->details = &work->predictions.items[entry->id];
     }
     if (work->ipc)
         RETURN_IF_ERROR(find_entry_ipc(entry, table, work->ipc, worker));
-    return work->graphs ? build_entry_graph(entry, table, work->graphs, worker) : NULL;
+    return work->graphs ? build_entry_graph(entry, table, work->graphs, worker) : nullptr;
 }
 
 static const char *phase_of(const struct entry_work *work) {
@@ -44,8 +44,9 @@ static const char *phase_of(const struct entry_work *work) {
 
 struct error *entry_work_resort(struct entry_work *work, struct notes *notes) {
     bool has_work = work->graphs || work->ipc || work->settings->branches;
-    RETURN_IF_ERROR(hist_resort(work->hist, phase_of(work), has_work ? work_on_entry : NULL, work));
+    RETURN_IF_ERROR(
+        hist_resort(work->hist, phase_of(work), has_work ? work_on_entry : nullptr, work));
     if (work->ipc)
         ipc_note_gaps(work->ipc, notes);
-    return NULL;
+    return nullptr;
 }

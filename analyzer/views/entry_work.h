@@ -14,8 +14,8 @@ struct entry_work {
 };
 
 // Follows hist_collapse. Even after an error, the result must be deinitialized.
-MUST_CHECK struct error *entry_work_init(struct entry_work *work, const struct analysis *analysis,
-                                         struct hist *hist);
+[[nodiscard]] struct error *entry_work_init(struct entry_work *work,
+                                            const struct analysis *analysis, struct hist *hist);
 void entry_work_deinit(struct entry_work *work);
 
-MUST_CHECK struct error *entry_work_resort(struct entry_work *work, struct notes *notes);
+[[nodiscard]] struct error *entry_work_resort(struct entry_work *work, struct notes *notes);

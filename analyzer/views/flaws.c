@@ -20,7 +20,7 @@ static int compare_unnamed(const void *left, const void *right) {
 }
 
 static void note_unnamed(const struct hist_flaws *flaws, struct notes *notes) {
-    AUTO_VECTOR VECTOR(struct unnamed_code) all = {0};
+    AUTO_VECTOR VECTOR(struct unnamed_code) all = {};
     uint64_t weight = 0;
     map_for_each (slot, &flaws->unnamed) {
         // NOLINTNEXTLINE(performance-no-int-to-ptr)
@@ -31,7 +31,7 @@ static void note_unnamed(const struct hist_flaws *flaws, struct notes *notes) {
     if (!all.count || !matters(flaws, weight))
         return;
     vector_sort(&all, compare_unnamed);
-    CLEANUP(buffer_deinit) struct buffer list = {0};
+    CLEANUP(buffer_deinit) struct buffer list = {};
     for (size_t i = 0; i < min_u64(all.count, MOST_BINARIES_NAMED); i++)
         if (!i || matters(flaws, all.items[i].weight))
             buffer_format(&list, "%s%s", i ? ", " : "", binary_name(all.items[i].binary));

@@ -34,7 +34,7 @@ static struct error *add_profiles(struct contents *contents, struct analysis *an
     bool was_asked_for = is_wall == (analysis->settings->weighed != WEIGH_SAMPLES);
     struct profile *profile = is_wall ? &contents->wall : &contents->sampled;
     struct graph_options pruning = stack_pruning(analysis->settings);
-    CLEANUP(notes_deinit) struct notes notes = {0};
+    CLEANUP(notes_deinit) struct notes notes = {};
     notes_swap(&notes, &analysis->notes);
     RETURN_IF_ERROR(profile_init(profile, analysis, options, 0, analysis->replays.count));
     notes_swap(&notes, &analysis->notes);
@@ -51,7 +51,7 @@ static struct error *add_profiles(struct contents *contents, struct analysis *an
         notes_add_all(&added->notes, &notes);
         RETURN_IF_ERROR(code_stacks_init(&added->stacks, profile->hist, table, &pruning));
     }
-    return NULL;
+    return nullptr;
 }
 
 static bool all_have_switches(const struct analysis *analysis) {
@@ -110,7 +110,7 @@ static struct error *follow_switches(struct contents *contents, struct analysis 
     struct replay *replay = analysis->replays.items[0];
     if (analysis->replays.count > 1 || !states_coverage(replay).cgroups ||
         replay->history.cgroup_paths.count < 2)
-        return weigh_wall(contents, analysis, NULL);
+        return weigh_wall(contents, analysis, nullptr);
     struct shared_pass pass = {contents, analysis};
     struct account_options options = sharing_options(&pass, after_cgroups);
     return cgroup_accounts_init(&contents->cgroups, replay, &options, &contents->account_notes);
@@ -118,14 +118,14 @@ static struct error *follow_switches(struct contents *contents, struct analysis 
 
 static struct error *contents_init(struct contents *contents, struct analysis *analysis) {
     const struct settings *settings = analysis->settings;
-    *contents = (struct contents){0};
+    *contents = (struct contents){};
     struct hist_options options = stack_profile_options(settings);
     options.weighed = WEIGH_SAMPLES;
     RETURN_IF_ERROR(add_profiles(contents, analysis, &options));
     // Whoever names events wants only those.
     if (settings->weighed == WEIGH_SAMPLES &&
         (settings->selection.events.count || !all_have_switches(analysis)))
-        return NULL;
+        return nullptr;
     return follow_switches(contents, analysis);
 }
 
@@ -170,5 +170,5 @@ struct error *show_html(struct analysis *analysis) {
     html_write_neighbours(&page, &contents.neighbours);
     html_write_notes(&page, "accountNotes", &contents.account_notes);
     html_end(&page);
-    return NULL;
+    return nullptr;
 }

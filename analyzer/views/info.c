@@ -18,7 +18,7 @@ static void add_number(struct table *table, const char *key, uint64_t value) {
 }
 
 static void add_properties(struct table *table, const struct trace *trace) {
-    CLEANUP(string_vector_deinit) string_vector keys = {0};
+    CLEANUP(string_vector_deinit) string_vector keys = {};
     vector_for_each (fact, &trace->facts) {
         if (fact->kind != FACT_PROPERTY || keys.count == MOST_PROPERTIES ||
             string_vector_has(&keys, fact->property.key))
@@ -31,7 +31,7 @@ static void add_properties(struct table *table, const struct trace *trace) {
 static void add_samples(struct table *table, const struct trace *trace,
                         const struct census *census) {
     uint64_t samples = 0;
-    CLEANUP(buffer_deinit) struct buffer profiled = {0};
+    CLEANUP(buffer_deinit) struct buffer profiled = {};
     vector_for_each (event, &trace->events.list) {
         samples += census->samples.items[event_index(&trace->events, event)];
         if (event->flags & EVENT_PROFILED)
@@ -59,8 +59,8 @@ static void add_samples(struct table *table, const struct trace *trace,
 struct error *show_info(struct analysis *analysis) {
     struct replay *replay = analysis->replays.items[0];
     const struct trace *trace = replay->trace;
-    CLEANUP(census_deinit) struct census census = {0};
-    RETURN_IF_ERROR(weigh_samples(replay, 0, NULL, &census));
+    CLEANUP(census_deinit) struct census census = {};
+    RETURN_IF_ERROR(weigh_samples(replay, 0, nullptr, &census));
     trace_check_blobs(trace);
     census_note_gaps(&census, replay, &analysis->notes);
     struct time_span span = census_span(&census, replay);
@@ -90,5 +90,5 @@ struct error *show_info(struct analysis *analysis) {
     add_number(table, "threads", replay->history.threads.count);
     add_number(table, "cgroups", replay->history.cgroup_paths.count);
     table_end(table);
-    return NULL;
+    return nullptr;
 }

@@ -35,14 +35,14 @@ static void write_header(struct output *output, const struct sheet *sheet) {
 static void add_columns(struct table *table, const struct sheet *sheet) {
     const struct column columns[] = {
         column_if(sheet->split, (struct column){"time", "Time", COLUMN_NUMBER}),
-        {NULL, "Waited", COLUMN_DURATION},
-        {NULL, "Share", COLUMN_NUMBER},
-        {NULL, "Victim", COLUMN_TEXT},
-        {NULL, "Culprit", COLUMN_TEXT},
-        {"victim", NULL, COLUMN_TEXT},
-        {"culprit", NULL, COLUMN_TEXT},
-        {"wait_ns", NULL, COLUMN_DURATION},
-        {"wait_pct", NULL, COLUMN_NUMBER},
+        {nullptr, "Waited", COLUMN_DURATION},
+        {nullptr, "Share", COLUMN_NUMBER},
+        {nullptr, "Victim", COLUMN_TEXT},
+        {nullptr, "Culprit", COLUMN_TEXT},
+        {"victim", nullptr, COLUMN_TEXT},
+        {"culprit", nullptr, COLUMN_TEXT},
+        {"wait_ns", nullptr, COLUMN_DURATION},
+        {"wait_pct", nullptr, COLUMN_NUMBER},
         column_if(sheet->needs & NEED_CPU, (struct column){"cpu", "CPU", COLUMN_ID}),
         column_if(sheet->needs & NEED_PID, (struct column){"pid", "Pid", COLUMN_ID}),
         column_if(sheet->needs & NEED_TID, (struct column){"tid", "Tid", COLUMN_ID}),
@@ -80,7 +80,7 @@ static void add_row(struct table *table, const struct sheet *sheet,
 static void add_victims(struct table *table, const struct sheet *sheet, uint64_t most,
                         struct threshold limit) {
     const struct blame *blame = &sheet->neighbours->blame;
-    AUTO_VECTOR neighbour_row_vector rows = {0};
+    AUTO_VECTOR neighbour_row_vector rows = {};
     vector_for_each (grievance, &blame->grievances) {
         blame_list_rows(blame, grievance, &rows);
         struct neighbour_row rest = rows.items[0];
@@ -124,5 +124,5 @@ struct error *show_neighbours(struct analysis *analysis) {
                               : UINT64_MAX,
                 settings->percent_limit);
     table_end(table);
-    return NULL;
+    return nullptr;
 }

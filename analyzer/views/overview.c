@@ -49,7 +49,7 @@ static void find_busy_groups(struct overview *overview) {
 static void find_worst_interval(struct overview *overview) {
     const cgroup_row_vector *rows = &overview->accounts.period_rows;
     uint64_t start = replay_span(overview->replay).from, wait_ns = 0;
-    struct busy_group victim = {0};
+    struct busy_group victim = {};
     vector_for_each (row, rows) {
         struct busy_group busy = group_apart(rows, row);
         wait_ns += wait_of(busy.figures);
@@ -64,13 +64,13 @@ static void find_worst_interval(struct overview *overview) {
             overview->worst_victim = victim;
         }
         wait_ns = 0;
-        victim.group = NULL;
+        victim.group = nullptr;
     }
 }
 
 static void advise(struct overview *overview, const char *view, const char *options,
                    const char *purpose) {
-    CLEANUP(buffer_deinit) struct buffer command = {0};
+    CLEANUP(buffer_deinit) struct buffer command = {};
     buffer_format(&command, "cganalyze %s%s", view, *view ? " " : "");
     append_shell_word(&command, overview->replay->trace->path);
     buffer_format(&command, "%s%s", *options ? " " : "", options);
@@ -81,7 +81,7 @@ static void advise_on_worst_interval(struct overview *overview) {
     struct time_span span = overview->worst;
     if (overview->worst_wait_ns <= (span.to - span.from) / NOTABLE_WAIT_DIVISOR)
         return;
-    CLEANUP(buffer_deinit) struct buffer options = {0};
+    CLEANUP(buffer_deinit) struct buffer options = {};
     buffer_format(&options, "--time %.9g,%.9g", (double)span.from / NS_PER_SECOND,
                   (double)span.to / NS_PER_SECOND);
     if (overview->accounts.cpus)
@@ -111,12 +111,12 @@ static struct error *find_hot_functions(struct overview *overview, struct analys
                                    .most_entries = OVERVIEW_ROWS};
     sort_keys_add_known(&options.keys, "symbol,dso");
     RETURN_IF_ERROR(profile_init(&overview->profile, analysis, &options, 0, 1));
-    RETURN_IF_ERROR(hist_resort(overview->profile.hist, "", NULL, NULL));
+    RETURN_IF_ERROR(hist_resort(overview->profile.hist, "", nullptr, nullptr));
     vector_for_each (table, &overview->profile.hist->tables)
         if (!overview->functions && table->entries.count)
             overview->functions = table;
     overview->duration_ns = overview->profile.duration_ns;
-    return NULL;
+    return nullptr;
 }
 
 struct error *overview_init(struct overview *overview, struct analysis *analysis) {
@@ -137,7 +137,7 @@ struct error *overview_init(struct overview *overview, struct analysis *analysis
         overview->cpu_ns = functions->kept.weight;
     }
     give_advice(overview);
-    return NULL;
+    return nullptr;
 }
 
 void overview_deinit(struct overview *overview) {

@@ -36,5 +36,5 @@ struct overview {
 };
 
 // Even after an error, the overview must be deinitialized.
-MUST_CHECK struct error *overview_init(struct overview *overview, struct analysis *analysis);
+[[nodiscard]] struct error *overview_init(struct overview *overview, struct analysis *analysis);
 void overview_deinit(struct overview *overview);

@@ -24,5 +24,5 @@ struct error *show_pprof(struct analysis *analysis) {
     struct output *output;
     RETURN_IF_ERROR(analysis_open_output(analysis, &output));
     write_pprof(output, &header, &stacks);
-    return NULL;
+    return nullptr;
 }

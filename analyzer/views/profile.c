@@ -62,7 +62,7 @@ struct hist_options stack_profile_options(const struct settings *settings) {
     sort_keys_add_known(&options.keys, "comm");
     options.keeps_paths = options.paths_from_root = true;
     options.children = false;
-    options.limit = (struct threshold){0};
+    options.limit = (struct threshold){};
     return options;
 }
 
@@ -81,7 +81,7 @@ enum sample_detail profile_detail(const struct settings *settings,
 }
 
 static struct error *add_sampled_events(struct profile *profile, const struct replay *replay) {
-    AUTO_VECTOR u32_vector names = {0};
+    AUTO_VECTOR u32_vector names = {};
     RETURN_IF_ERROR(choose_events(replay, &names));
     bool of_branches = hist_needs(profile->hist) & NEED_BRANCHES;
     if (of_branches && !replay_weighs_event(replay, event_has_branches))
@@ -94,7 +94,7 @@ static struct error *add_sampled_events(struct profile *profile, const struct re
         if (names.items[i] && !of_branches && event_is_clock(&replay->trace->events.list.items[i]))
             map_set(&profile->timed_events, names.items[i], true);
     }
-    return NULL;
+    return nullptr;
 }
 
 static void add_span(struct profile *profile, const struct replay *replay, struct time_span span) {
@@ -108,12 +108,12 @@ static void add_span(struct profile *profile, const struct replay *replay, struc
 static struct error *add_samples(struct profile *profile, struct replay *replay, unsigned needs,
                                  struct stack_sink sink, struct notes *notes) {
     RETURN_IF_ERROR(add_sampled_events(profile, replay));
-    CLEANUP(census_deinit) struct census census = {0};
+    CLEANUP(census_deinit) struct census census = {};
     RETURN_IF_ERROR(weigh_samples(replay, needs, &sink, &census));
     census_note_gaps(&census, replay, notes);
     profile->lost_records += census_lost(&census, replay);
     add_span(profile, replay, time_span_overlap(census_span(&census, replay), replay->window));
-    return NULL;
+    return nullptr;
 }
 
 static struct error *add_time(struct profile *profile, struct replay *replay, unsigned needs,
@@ -131,7 +131,7 @@ static struct error *add_time(struct profile *profile, struct replay *replay, un
     map_set(&profile->timed_events, question.event, true);
     RETURN_IF_ERROR(weigh_time(replay, &question, sink, &analysis->notes, &profile->never_ran));
     add_span(profile, replay, states_span(replay));
-    return NULL;
+    return nullptr;
 }
 
 static struct error *add_trace(struct profile *profile, struct replay *replay,
@@ -155,7 +155,7 @@ struct error *profile_init(struct profile *profile, struct analysis *analysis,
         RETURN_IF_ERROR(add_trace(profile, analysis->replays.items[i], analysis));
     hist_collapse(profile->hist);
     note_flaws(profile->hist, analysis);
-    return NULL;
+    return nullptr;
 }
 
 void profile_deinit(struct profile *profile) {
@@ -164,7 +164,7 @@ void profile_deinit(struct profile *profile) {
 }
 
 const struct hist_table *profile_one_table(const struct profile *profile, struct notes *notes) {
-    const struct hist_table *chosen = NULL;
+    const struct hist_table *chosen = nullptr;
     vector_for_each (table, &profile->hist->tables) {
         if (chosen && table->kept.weight)
             notes_add(notes, "this format holds one event, so it shows %s; -e picks another",

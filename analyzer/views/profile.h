@@ -30,9 +30,9 @@ struct graph_options stack_pruning(const struct settings *settings);
 
 // Weighs `count` of the analysis's traces, from `first` on, and notes what is poor about the
 // result. Even after an error, the profile must be deinitialized.
-MUST_CHECK struct error *profile_init(struct profile *profile, struct analysis *analysis,
-                                      const struct hist_options *options, size_t first,
-                                      size_t count);
+[[nodiscard]] struct error *profile_init(struct profile *profile, struct analysis *analysis,
+                                         const struct hist_options *options, size_t first,
+                                         size_t count);
 void profile_deinit(struct profile *profile);
 
 // For a format with room for one event: the first that has weight, with a note if others have too.

@@ -53,7 +53,7 @@ static void write_text(struct output *output, const struct analysis *analysis,
         layout.weight_is_time = map_get(&profile->timed_events, table->event);
         write_table_header(output, &layout, table, profile->never_ran);
         if (analysis->settings->hierarchy) {
-            AUTO_VECTOR hierarchy_row_vector rows = {0};
+            AUTO_VECTOR hierarchy_row_vector rows = {};
             list_hierarchy(profile->hist, table, analysis->settings->percent_limit, &rows);
             write_report_hierarchy(output, &layout, table, &rows);
         } else {
@@ -77,7 +77,7 @@ static struct error *resort_and_write(struct analysis *analysis, const struct pr
         write_text(output, analysis, profile, layout);
     else
         write_report_data(output, settings->format, &layout);
-    return NULL;
+    return nullptr;
 }
 
 enum sample_detail report_detail(const struct settings *settings) {
@@ -96,7 +96,7 @@ static struct error *show_entries(struct analysis *analysis) {
                               !settings->tasks.tids.count && !settings->tasks.comms.count;
     // A level adds up all its entries, also those that are too light to be shown.
     if (settings->hierarchy && as_text)
-        options.limit = (struct threshold){0};
+        options.limit = (struct threshold){};
     else
         options.most_entries = settings->top;
     CLEANUP(profile_deinit) struct profile profile;
@@ -116,7 +116,7 @@ static struct error *show_folded(struct analysis *analysis) {
     struct output *output;
     RETURN_IF_ERROR(analysis_open_output(analysis, &output));
     write_folded(output, &folded);
-    return NULL;
+    return nullptr;
 }
 
 struct error *show_report(struct analysis *analysis) {

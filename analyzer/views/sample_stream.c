@@ -82,7 +82,7 @@ struct error *stream_samples(struct analysis *analysis, const struct sample_stre
         worker->streaming = &streaming;
         worker->number = i;
         worker->resolver = resolver_create(replay, needs);
-        worker->unwinder = needs & NEED_CALLERS ? unwinder_create(replay->unwind_rules) : NULL;
+        worker->unwinder = needs & NEED_CALLERS ? unwinder_create(replay->unwind_rules) : nullptr;
         worker->judge = (struct frame_judge){&settings->frames, replay->catalog};
     }
     struct error *error = run_ordered_pass(

@@ -16,5 +16,5 @@ struct sample_stream {
 };
 
 // Of the first trace. It stops early if the output, which is open, fails.
-MUST_CHECK struct error *stream_samples(struct analysis *analysis,
-                                        const struct sample_stream *stream);
+[[nodiscard]] struct error *stream_samples(struct analysis *analysis,
+                                           const struct sample_stream *stream);

@@ -14,13 +14,12 @@ static void add_item(void *argument, unsigned worker, const struct whole_sample 
     script_add_item(&((struct script *)argument)->writers[worker], sample, batch);
 }
 
-static void write_item(void *argument, uint64_t time, const void *item) {
-    (void)time;
+static void write_item(void *argument, uint64_t, const void *item) {
     script_write_item(((struct script *)argument)->output, item);
 }
 
 struct error *show_script(struct analysis *analysis) {
-    AUTO_VECTOR u32_vector events = {0};
+    AUTO_VECTOR u32_vector events = {};
     RETURN_IF_ERROR(choose_events(analysis->replays.items[0], &events));
     size_t widest = 0;
     vector_for_each (name, &events)

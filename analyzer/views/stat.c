@@ -49,7 +49,7 @@ static void add_line(struct table *table, const struct sheet *sheet, const struc
     struct tally tally = row->tallies.items[index];
     uint64_t count = tally_scaled(tally);
     double per_second = ratio_of(count, max_u64(1, span.to - span.from)) * NS_PER_SECOND;
-    CLEANUP(buffer_deinit) struct buffer remark = {0};
+    CLEANUP(buffer_deinit) struct buffer remark = {};
     table_decimal(table, (double)(span.from - sheet->start) / NS_PER_SECOND, 6);
     table_number(table, row->cpu);
     if (tally_is_partial(tally) && !tally.counted_ns) {
@@ -78,15 +78,15 @@ static void write_counts(struct output *output, enum format format, const struct
     const struct column columns[] = {
         column_if(sheet->options.interval_ns, (struct column){"time", "Time", COLUMN_NUMBER}),
         column_if(sheet->needs & NEED_CPU, (struct column){"cpu", "CPU", COLUMN_ID}),
-        {NULL, "             Count", COLUMN_COUNT},
-        {NULL, "", COLUMN_TEXT},
+        {nullptr, "             Count", COLUMN_COUNT},
+        {nullptr, "", COLUMN_TEXT},
         {"event", "Event", COLUMN_TEXT},
-        {"count", NULL, COLUMN_COUNT},
-        {"per_second", NULL, COLUMN_NUMBER},
-        {"elapsed_ns", NULL, COLUMN_DURATION},
-        {"counted_pct", NULL, COLUMN_NUMBER},
+        {"count", nullptr, COLUMN_COUNT},
+        {"per_second", nullptr, COLUMN_NUMBER},
+        {"elapsed_ns", nullptr, COLUMN_DURATION},
+        {"counted_pct", nullptr, COLUMN_NUMBER},
         column_if(sheet->needs & NEED_CGROUP, grouping_column(sheet->options.grouping)),
-        {NULL, "Rate", COLUMN_TEXT},
+        {nullptr, "Rate", COLUMN_TEXT},
     };
     struct table_style style = {.without_titles = !sheet->options.interval_ns && !sheet->needs};
     struct table *table = table_begin(output, format, style);
@@ -119,5 +119,5 @@ struct error *show_stat(struct analysis *analysis) {
         output_line(output, "%18.9f seconds time elapsed",
                     (double)(counts.periods.span.to - counts.periods.span.from) / NS_PER_SECOND);
     }
-    return NULL;
+    return nullptr;
 }

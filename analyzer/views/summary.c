@@ -35,7 +35,7 @@ static bool is_complete(const struct overview *overview) {
 }
 
 static void write_load(struct output *output, const struct overview *overview) {
-    CLEANUP(buffer_deinit) struct buffer line = {0};
+    CLEANUP(buffer_deinit) struct buffer line = {};
     buffer_format(&line, "%s: %s", overview->replay->trace->path,
                   readable_duration(overview->duration_ns).text);
     uint32_t cpus = overview->accounts.cpus;
@@ -71,9 +71,9 @@ static void write_functions(struct output *output, const struct overview *overvi
     AUTO_FREE char *title =
         string_format("Hottest functions (%s)", name_of(overview, overview->functions->event));
     struct table *table = begin_section(output, title);
-    table_add_column(table, NULL, "Overhead", COLUMN_NUMBER);
-    table_add_column(table, NULL, "Shared Object", COLUMN_TEXT);
-    table_add_column(table, NULL, "Symbol", COLUMN_TEXT);
+    table_add_column(table, nullptr, "Overhead", COLUMN_NUMBER);
+    table_add_column(table, nullptr, "Shared Object", COLUMN_TEXT);
+    table_add_column(table, nullptr, "Symbol", COLUMN_TEXT);
     vector_for_each (entry, &overview->functions->entries) {
         table_share(table, entry->self.weight, overview->functions->whole);
         table_text(table, name_of(overview, entry->values[1]));
@@ -94,7 +94,7 @@ static void write_worst_interval(struct output *output, const struct overview *o
 }
 
 static void write_quality(struct output *output, const struct overview *overview) {
-    CLEANUP(buffer_deinit) struct buffer line = {0};
+    CLEANUP(buffer_deinit) struct buffer line = {};
     buffer_format(&line, "Quality: %s, %s records lost",
                   is_complete(overview) ? "complete" : "cut short or damaged",
                   grouped_number(overview->profile.lost_records).text);
@@ -151,9 +151,9 @@ static void add_load_rows(struct table *table, const struct overview *overview) 
 }
 
 static void write_data(struct output *output, enum format format, const struct overview *overview) {
-    struct table *table = table_begin(output, format, (struct table_style){0});
+    struct table *table = table_begin(output, format, (struct table_style){});
     const struct column columns[] = {
-        {"section"}, {"name"}, {"measure"}, {"value", NULL, COLUMN_COUNT}};
+        {"section"}, {"name"}, {"measure"}, {"value", nullptr, COLUMN_COUNT}};
     table_add_columns(table, columns, ARRAY_SIZE(columns));
     add_load_rows(table, overview);
     if (overview->functions)
@@ -185,5 +185,5 @@ struct error *show_summary(struct analysis *analysis) {
         write_text(output, &overview);
     else
         write_data(output, analysis->settings->format, &overview);
-    return NULL;
+    return nullptr;
 }

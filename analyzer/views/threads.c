@@ -17,7 +17,7 @@ static int compare_placed(const void *left, const void *right) {
 
 // Within a group, the rows keep their order.
 static void gather_groups(struct all_thread_times *times, const struct threads_layout *layout) {
-    AUTO_VECTOR VECTOR(struct placed_row) placed = {0};
+    AUTO_VECTOR VECTOR(struct placed_row) placed = {};
     vector_for_each (row, &times->rows) {
         name_id group = (name_id)sort_key_value(layout->group, &row->task);
         vector_push(&placed,
@@ -47,5 +47,5 @@ struct error *show_threads(struct analysis *analysis) {
     if (layout.group)
         gather_groups(&times, &layout);
     (settings->histogram ? write_delay_histograms : write_thread_rows)(output, &layout, &times);
-    return NULL;
+    return nullptr;
 }

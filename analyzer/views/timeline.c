@@ -57,9 +57,8 @@ static void on_wait(void *argument, const struct wait *wait) {
         timeline_write_wakeup(&drawing->writer, wait, waker_is_drawn(drawing, wait));
 }
 
-static void add_sample(void *argument, unsigned worker, const struct whole_sample *sample,
+static void add_sample(void *argument, unsigned, const struct whole_sample *sample,
                        struct batch *batch) {
-    (void)worker;
     const struct catalog *catalog = ((const struct drawing *)argument)->writer.catalog;
     const struct stack_context *context = sample->context;
     struct sample_item *item = batch_add(batch, sample->sample->origin.time, sizeof *item);
@@ -98,12 +97,12 @@ struct error *check_timeline_settings(const struct settings *settings) {
     if (settings->weighed != WEIGH_SAMPLES)
         return error_wrong_call(
             "a timeline shows every state, so it takes neither --off-cpu nor --wall");
-    return NULL;
+    return nullptr;
 }
 
 struct error *show_timeline(struct analysis *analysis) {
     struct replay *replay = analysis->replays.items[0];
-    AUTO_VECTOR u32_vector events = {0};
+    AUTO_VECTOR u32_vector events = {};
     RETURN_IF_ERROR(choose_events(replay, &events));
     struct drawing drawing = {.span = states_span(replay),
                               .has_whole_cpus = states_coverage(replay).whole_cpus};

@@ -40,12 +40,12 @@ view_function show_annotate;
 enum sample_detail report_detail(const struct settings *settings);
 enum sample_detail annotate_detail(const struct settings *settings);
 
-MUST_CHECK struct error *check_wait_settings(const struct settings *settings);
-MUST_CHECK struct error *check_diff_settings(const struct settings *settings);
-MUST_CHECK struct error *check_cgroups_settings(const struct settings *settings);
-MUST_CHECK struct error *check_neighbours_settings(const struct settings *settings);
-MUST_CHECK struct error *check_stat_settings(const struct settings *settings);
+[[nodiscard]] struct error *check_wait_settings(const struct settings *settings);
+[[nodiscard]] struct error *check_diff_settings(const struct settings *settings);
+[[nodiscard]] struct error *check_cgroups_settings(const struct settings *settings);
+[[nodiscard]] struct error *check_neighbours_settings(const struct settings *settings);
+[[nodiscard]] struct error *check_stat_settings(const struct settings *settings);
 
 // A format of the report that has no hist behind it.
 view_function show_timeline;
-MUST_CHECK struct error *check_timeline_settings(const struct settings *settings);
+[[nodiscard]] struct error *check_timeline_settings(const struct settings *settings);

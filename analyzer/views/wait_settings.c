@@ -13,7 +13,7 @@ static struct error *check_thread_and_stack_choice(const struct settings *settin
         return error_wrong_call("-U and -K do not go together: no frame would be left");
     if (settings->shape.user_only && tasks->kernel_threads_only)
         return error_wrong_call("-k and -U do not go together: kernel threads have no user frames");
-    return NULL;
+    return nullptr;
 }
 
 static struct error *check_wait_options(const struct settings *settings) {
@@ -45,7 +45,7 @@ static struct error *check_wait_options(const struct settings *settings) {
     if (settings->weighed != WEIGH_SAMPLES && settings->branches)
         return error_wrong_call(
             "-b goes with neither --off-cpu nor --wall: a wait has no branches");
-    return NULL;
+    return nullptr;
 }
 
 struct error *check_wait_settings(const struct settings *settings) {

@@ -61,7 +61,7 @@ static struct error *find_and_write(struct analysis *analysis, struct stack_judg
         write_waits_text(output, &layout);
     else
         write_waits_data(output, analysis->settings->format, &layout);
-    return NULL;
+    return nullptr;
 }
 
 struct error *show_waits(struct analysis *analysis) {
@@ -69,7 +69,7 @@ struct error *show_waits(struct analysis *analysis) {
     struct stack_judge judge = {{&settings->frames, &analysis->catalog}, {&analysis->catalog}};
     struct stack_shape shape = settings->shape;
     shape.delimited &= settings->format != FORMAT_TEXT; // There each side has its own lines.
-    struct shaper *shaper = shaper_create(shape, 0, (struct stack_sink){0}, &analysis->catalog, 1);
+    struct shaper *shaper = shaper_create(shape, 0, (struct stack_sink){}, &analysis->catalog, 1);
     struct error *error = find_and_write(analysis, &judge, shaper);
     shaper_destroy(shaper);
     frame_judge_deinit(&judge.frames);

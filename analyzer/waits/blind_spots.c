@@ -40,7 +40,7 @@ static void note_missing_events(const struct replay *replay, bool wants_stacks,
 
 struct error *observe_and_note(struct replay *replay, const struct observer *observer,
                                const struct time_totals *totals, struct notes *notes) {
-    CLEANUP(census_deinit) struct census census = {0};
+    CLEANUP(census_deinit) struct census census = {};
     RETURN_IF_ERROR(observe_states(replay, observer, &census));
     census_note_gaps(&census, replay, notes);
     note_missing_events(replay, observer->identify_stack, notes);
@@ -51,5 +51,5 @@ struct error *observe_and_note(struct replay *replay, const struct observer *obs
                   census_lost(&census, replay)
                       ? "their records were lost"
                       : "they were on CPUs or in cgroups that were not recorded, or not yet seen");
-    return NULL;
+    return nullptr;
 }

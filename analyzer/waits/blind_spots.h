@@ -15,5 +15,5 @@ static inline void time_totals_add(struct time_totals *totals, const struct inte
 uint64_t time_totals_sum(const struct time_totals *totals);
 
 // Runs the state machine, and notes what the trace lacks. `totals` is the observer's to fill.
-MUST_CHECK struct error *observe_and_note(struct replay *replay, const struct observer *observer,
-                                          const struct time_totals *totals, struct notes *notes);
+[[nodiscard]] struct error *observe_and_note(struct replay *replay, const struct observer *observer,
+                                             const struct time_totals *totals, struct notes *notes);

@@ -18,7 +18,7 @@ static uint64_t middle_of(uint32_t bucket) {
 
 void delays_deinit(struct delays *delays) {
     vector_deinit(&delays->buckets);
-    *delays = (struct delays){0};
+    *delays = (struct delays){};
 }
 
 static void start_at(struct delays *delays, uint32_t bucket) {

@@ -51,7 +51,7 @@ static name_id stem_of(struct search *search, name_id comm) {
     if (known)
         return (name_id)(known - 1);
     const struct catalog *catalog = search->cast.replay->catalog;
-    CLEANUP(buffer_deinit) struct buffer text = {0};
+    CLEANUP(buffer_deinit) struct buffer text = {};
     for (const char *next = catalog_name(catalog, comm); *next; next++)
         if (!isdigit((unsigned char)*next))
             buffer_append_char(&text, *next);
@@ -165,7 +165,7 @@ struct error *longest_waits_init(struct longest_waits *result, struct replay *re
     replay->window = ALL_TIME;
     struct error *error = observe_and_note(replay, &observer, &search.totals, notes);
     replay->window = window;
-    for (enum wait_class class = 0; class < WAIT_CLASS_COUNT; class ++) {
+    for (enum wait_class class = 0; class < WAIT_CLASS_COUNT; class++) {
         prune(&search, class);
         map_deinit(&search.kind_by_place[class]);
     }

@@ -63,9 +63,9 @@ struct longest_waits {
 };
 
 // Even after an error, the result must be deinitialized.
-MUST_CHECK struct error *longest_waits_init(struct longest_waits *result, struct replay *replay,
-                                            const struct waits_question *question,
-                                            struct notes *notes);
+[[nodiscard]] struct error *longest_waits_init(struct longest_waits *result, struct replay *replay,
+                                               const struct waits_question *question,
+                                               struct notes *notes);
 void longest_waits_deinit(struct longest_waits *result);
 
 // Longest first, then earliest.

@@ -11,7 +11,7 @@ struct stack_store {
 };
 
 static uint32_t add_frames(struct stack_store *store, struct frame_list list) {
-    return intern(store->stacks, list.frames, list.depth * sizeof *list.frames, NULL);
+    return intern(store->stacks, list.frames, list.depth * sizeof *list.frames, nullptr);
 }
 
 struct stack_store *stack_store_create(struct replay *replay, unsigned needs) {
@@ -44,7 +44,7 @@ uint32_t stack_store_add_sample(struct stack_store *store, unsigned worker,
                                 const struct sample *sample) {
     struct collector **collector = &store->collectors[worker];
     if (!*collector)
-        *collector = collector_create(store->replay, store->needs, (struct stack_sink){0}, worker);
+        *collector = collector_create(store->replay, store->needs, (struct stack_sink){}, worker);
     // The weight of a raw stack is free to remember its number.
     struct raw_entry *entry = collector_find(*collector, sample);
     if (!entry->weight)
@@ -65,7 +65,7 @@ static frame_id kernel_frame_named(const struct stack_store *store, const char *
 }
 
 static uint32_t add_parked(struct stack_store *store, const struct fact *found) {
-    AUTO_VECTOR u32_vector frames = {0};
+    AUTO_VECTOR u32_vector frames = {};
     AUTO_FREE char *lines = string_copy(found->thread.kernel_stack);
     for (char *rest = lines, *line; (line = strsep(&rest, "\n"));)
         if (*line)

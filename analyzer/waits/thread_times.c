@@ -113,7 +113,7 @@ static int compare_rows(const void *left, const void *right) {
 struct error *all_thread_times_init(struct all_thread_times *result, struct replay *replay,
                                     const struct task_filter *tasks, uint64_t interval_ns,
                                     struct notes *notes) {
-    *result = (struct all_thread_times){0};
+    *result = (struct all_thread_times){};
     RETURN_IF_ERROR(periods_init(&result->periods, states_span(replay), interval_ns));
     struct ledger ledger = {.result = result, .start_time = replay_span(replay).from};
     cast_init(&ledger.cast, replay, tasks);

@@ -34,8 +34,8 @@ struct all_thread_times {
 };
 
 // `interval_ns` is 0 for the whole. Even after an error, the result must be deinitialized.
-MUST_CHECK struct error *all_thread_times_init(struct all_thread_times *result,
-                                               struct replay *replay,
-                                               const struct task_filter *tasks,
-                                               uint64_t interval_ns, struct notes *notes);
+[[nodiscard]] struct error *all_thread_times_init(struct all_thread_times *result,
+                                                  struct replay *replay,
+                                                  const struct task_filter *tasks,
+                                                  uint64_t interval_ns, struct notes *notes);
 void all_thread_times_deinit(struct all_thread_times *result);

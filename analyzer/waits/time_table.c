@@ -14,7 +14,7 @@ void time_table_deinit(struct time_table *table) {
 }
 
 uint32_t time_table_add_task(struct time_table *table, const struct stack_context *context) {
-    return intern(table->contexts, context, sizeof *context, NULL) + 1;
+    return intern(table->contexts, context, sizeof *context, nullptr) + 1;
 }
 
 const struct stack_context *time_table_task(const struct time_table *table, uint32_t task) {
@@ -34,7 +34,7 @@ static struct stack_context context_of(const struct time_table *table,
 }
 
 void time_table_flush(struct time_table *table) {
-    for (const struct raw_entry *entry = NULL; (entry = raw_table_next(&table->sums, entry));) {
+    for (const struct raw_entry *entry = nullptr; (entry = raw_table_next(&table->sums, entry));) {
         struct stack_context context = context_of(table, entry);
         enum stack_origin origin = (uint32_t)entry->ip % ORIGIN_COUNT;
         struct frame_list list = {&(frame_id){FRAME_UNKNOWN}, 1};

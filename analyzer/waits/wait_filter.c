@@ -19,7 +19,7 @@ static struct error *add_mask(struct wait_filter *filter, const char *text) {
         return error_wrong_call("'%s' is not a mask of task states, such as 2 or 0x3", text);
     filter->takes_preempted |= !mask;
     filter->sleep_mask |= (uint32_t)mask;
-    return NULL;
+    return nullptr;
 }
 
 // 0 if the letter names no sleep.
@@ -35,7 +35,7 @@ static struct error *add_state(struct wait_filter *filter, const char *text) {
     uint32_t bit = bit_of_letter((char)(*text == 't' ? 't' : toupper((uint8_t)*text)));
     if (bit && strlen(text) == 1) {
         filter->sleep_mask |= bit;
-        return NULL;
+        return nullptr;
     }
     const char *names[STATE_COUNT];
     for (size_t i = 0; i < STATE_COUNT; i++)
@@ -43,15 +43,15 @@ static struct error *add_state(struct wait_filter *filter, const char *text) {
     size_t state;
     RETURN_IF_ERROR(parse_choice("state", text, names, &state));
     filter->states |= 1u << state;
-    return NULL;
+    return nullptr;
 }
 
 struct error *wait_filter_add_states(struct wait_filter *filter, const char *list) {
-    CLEANUP(string_vector_deinit) string_vector items = {0};
+    CLEANUP(string_vector_deinit) string_vector items = {};
     split_list(list, &items);
     vector_for_each (item, &items)
         RETURN_IF_ERROR(add_state(filter, *item));
-    return items.count ? NULL : error_wrong_call("the list of states is empty");
+    return items.count ? nullptr : error_wrong_call("the list of states is empty");
 }
 
 struct error *wait_filter_check(const struct wait_filter *filter, const struct replay *replay) {
@@ -61,7 +61,7 @@ struct error *wait_filter_check(const struct wait_filter *filter, const struct r
         (filter->states >> STATE_UNINTERRUPTIBLE & 1 && !(filter->states >> STATE_BLOCKED & 1));
     struct states_coverage coverage = states_coverage(replay);
     if (!tells_apart || coverage.sleep_kinds || !coverage.switches)
-        return NULL;
+        return nullptr;
     return error_create("%s: without sched:sched_switch it cannot tell kinds of sleep apart; "
                         "--state blocked picks them all",
                         replay->trace->path);

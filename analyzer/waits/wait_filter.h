@@ -15,10 +15,10 @@ struct wait_filter {
 };
 
 // A list of our names, of the kernel's masks, or of the letters that ps shows.
-MUST_CHECK struct error *wait_filter_add_states(struct wait_filter *filter, const char *list);
+[[nodiscard]] struct error *wait_filter_add_states(struct wait_filter *filter, const char *list);
 // Fails if it asks for a difference that the trace does not make.
-MUST_CHECK struct error *wait_filter_check(const struct wait_filter *filter,
-                                           const struct replay *replay);
+[[nodiscard]] struct error *wait_filter_check(const struct wait_filter *filter,
+                                              const struct replay *replay);
 
 static inline bool wait_filter_has_states(const struct wait_filter *filter) {
     return filter->states || filter->sleep_mask || filter->takes_preempted;

@@ -179,7 +179,7 @@ static void add_waiting(struct weighing *weighing, const struct wait *wait, unsi
     struct backlog *backlog = backlog_of(weighing, wait->actor);
     uint32_t stack = weighing->stacks ? stack_store_add_wait(weighing->stacks, wait) : 0;
     enum stack_origin origin = origin_of(wait);
-    struct raw_entry *entry = NULL;
+    struct raw_entry *entry = nullptr;
     vector_for_each (stretch, &backlog->waiting) {
         while (states >> stretch->state & 1 && stretch->span.from < stretch->span.to) {
             struct time_key before = *key;
@@ -249,7 +249,8 @@ static void weighing_init(struct weighing *weighing, struct replay *replay,
                           const struct time_question *question, struct stack_sink sink) {
     *weighing = (struct weighing){
         .question = question,
-        .stacks = question->needs & NEED_LEAF ? stack_store_create(replay, question->needs) : NULL,
+        .stacks =
+            question->needs & NEED_LEAF ? stack_store_create(replay, question->needs) : nullptr,
         .never_ran_name = catalog_add_name(replay->catalog, "[never ran]"),
         .needs_intervals = question->with_running || question->needs & (NEED_CPU | NEED_TIME) ||
                            counts_state(question, STATE_UNKNOWN),
@@ -287,7 +288,7 @@ static struct error *choose_clock(const struct replay *replay, u32_vector *event
     if (!clock && replay->selection->events.count)
         return error_wrong_call("--wall takes its stacks from a clock or from cycles, not from %s",
                                 replay->selection->events.items[0]);
-    return NULL;
+    return nullptr;
 }
 
 static void note_missing_callers(const struct replay *replay, const struct time_table *table,
@@ -309,21 +310,21 @@ static bool tells_states(const struct time_question *question) {
 struct error *weigh_time(struct replay *replay, const struct time_question *question,
                          struct stack_sink sink, struct notes *notes, uint64_t *never_ran) {
     RETURN_IF_ERROR(wait_filter_check(question->waits, replay));
-    AUTO_VECTOR u32_vector clock = {0};
+    AUTO_VECTOR u32_vector clock = {};
     if (question->with_running)
         RETURN_IF_ERROR(choose_clock(replay, &clock));
     CLEANUP(weighing_deinit) struct weighing weighing;
     weighing_init(&weighing, replay, question, sink);
     // A wait is cut at every slice of time, so their number must have a limit.
-    RETURN_IF_ERROR(periods_init(&(struct periods){0}, states_span(replay), weighing.slice_ns));
+    RETURN_IF_ERROR(periods_init(&(struct periods){}, states_span(replay), weighing.slice_ns));
     struct observer observer = {.argument = &weighing,
-                                .interval = weighing.needs_intervals ? see_interval : NULL,
+                                .interval = weighing.needs_intervals ? see_interval : nullptr,
                                 .wait = see_wait,
-                                .identify_stack = weighing.stacks ? identify_stack : NULL,
+                                .identify_stack = weighing.stacks ? identify_stack : nullptr,
                                 .skips_waker_stacks = true,
                                 .skips_throttle_marks = !tells_states(question),
                                 .names_wakers = question->needs & NEED_WAKER,
-                                .sampled_events = question->with_running ? &clock : NULL,
+                                .sampled_events = question->with_running ? &clock : nullptr,
                                 .rider = question->rider};
     RETURN_IF_ERROR(observe_and_note(replay, &observer, &weighing.totals, notes));
     vector_for_each (backlog, &weighing.backlogs)
@@ -332,5 +333,5 @@ struct error *weigh_time(struct replay *replay, const struct time_question *ques
     if (question->needs & NEED_CALLERS)
         note_missing_callers(replay, &weighing.table, notes);
     *never_ran += weighing.never_ran;
-    return NULL;
+    return nullptr;
 }

@@ -24,6 +24,6 @@ struct time_question {
 };
 
 // Adds to `never_ran` how many threads that pass the filters were folded.
-MUST_CHECK struct error *weigh_time(struct replay *replay, const struct time_question *question,
-                                    struct stack_sink sink, struct notes *notes,
-                                    uint64_t *never_ran);
+[[nodiscard]] struct error *weigh_time(struct replay *replay, const struct time_question *question,
+                                       struct stack_sink sink, struct notes *notes,
+                                       uint64_t *never_ran);

@@ -35,7 +35,7 @@ static void assume(const struct credentials *credentials) {
     use_capabilities_but(READS_ANY_FILE & ~its_own);
 }
 
-static void resume(void) {
+static void resume() {
     setfsuid(geteuid());
     setfsgid(getegid());
     use_capabilities_but(0);
@@ -70,13 +70,13 @@ int open_held_file(int held, const struct credentials *reader, struct stat *stat
     return fd;
 }
 
-void give_up_privileges(void) {
+void give_up_privileges() {
     struct credentials nobody = NOBODY;
     set_groups_of_thread(&nobody.groups);
     // These fail for an ordinary user, who has nothing to give up.
     (void)!setresgid(nobody.gid, nobody.gid, nobody.gid);
     (void)!setresuid(nobody.uid, nobody.uid, nobody.uid);
     syscall(SYS_capset, &(struct __user_cap_header_struct){_LINUX_CAPABILITY_VERSION_3},
-            (struct __user_cap_data_struct[_LINUX_CAPABILITY_U32S_3]){0});
+            (struct __user_cap_data_struct[_LINUX_CAPABILITY_U32S_3]){});
     prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0);
 }

@@ -17,4 +17,4 @@ int hold_inside(int folder, const char *path, const struct credentials *seeker);
 int open_held_file(int held, const struct credentials *reader, struct stat *status);
 
 // For good, and for the whole of a process that has one thread.
-void give_up_privileges(void);
+void give_up_privileges();

@@ -19,10 +19,10 @@ static inline uint64_t budget_allowance(const struct budget *budget) {
 }
 
 // Programs that wait to be stored may hold this many descriptors, and so may JIT files.
-static inline uint64_t most_held_files(void) {
+static inline uint64_t most_held_files() {
     return descriptor_limit() / 16;
 }
 
-static inline uint64_t descriptors_for_capture(void) {
+static inline uint64_t descriptors_for_capture() {
     return 2 * most_held_files();
 }

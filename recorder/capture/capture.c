@@ -103,13 +103,13 @@ static void *read_kernel(void *argument) {
     AUTO_CLOSE int kallsyms = open(KALLSYMS_PATH, O_RDONLY | O_CLOEXEC);
     capture->kernel_is_hidden =
         !capture_kernel(capture->journal, kallsyms, capture->options.symbols);
-    return NULL;
+    return nullptr;
 }
 
 struct error *capture_start_kernel(struct capture *capture) {
     RETURN_IF_ERROR(thread_start("cgrec-kernel", read_kernel, capture, &capture->kernel_thread));
     capture->kernel_started = true;
-    return NULL;
+    return nullptr;
 }
 
 static void read_sideband(struct capture *capture) {
@@ -196,7 +196,7 @@ static void *follow(void *argument) {
         capture->steps++;
     }
     cgroup_names_scan(&capture->cgroups);
-    return NULL;
+    return nullptr;
 }
 
 static bool scans_within(void *argument, uint64_t ns) {
@@ -216,7 +216,7 @@ struct error *capture_start(struct capture *capture, const struct event_table *e
     capture->started = true;
     // A scan that hangs is no reason not to record.
     wait_while_it_moves(scans_within, capture, &capture->steps, capture->journal->sink);
-    return NULL;
+    return nullptr;
 }
 
 void capture_hear(struct capture *capture, struct span sideband) {
@@ -251,7 +251,7 @@ bool capture_finish(struct capture *capture, struct notes *notes) {
     if (ended && capture->options.symbols)
         programs_note_misses(capture->programs, notes);
     if (capture->kernel_started)
-        pthread_join(capture->kernel_thread, NULL);
+        pthread_join(capture->kernel_thread, nullptr);
     if (capture->kernel_is_hidden)
         notes_add(notes, "kernel functions will have no names: /proc/kallsyms hides its addresses; "
                          "record as root, or with CAP_SYSLOG, and kernel.kptr_restrict below 2");

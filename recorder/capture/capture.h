@@ -20,9 +20,10 @@ struct capture *capture_create(struct journal *journal, const struct target *tar
 void capture_destroy(struct capture *capture);
 
 // Starts on the kernel's symbols, which take longest.
-MUST_CHECK struct error *capture_start_kernel(struct capture *capture);
+[[nodiscard]] struct error *capture_start_kernel(struct capture *capture);
 // Returns once the target's present tasks are in the journal. Its sideband must be on already.
-MUST_CHECK struct error *capture_start(struct capture *capture, const struct event_table *events);
+[[nodiscard]] struct error *capture_start(struct capture *capture,
+                                          const struct event_table *events);
 
 // Any thread may call these, and they never wait for long.
 void capture_hear(struct capture *capture, struct span sideband);

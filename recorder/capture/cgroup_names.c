@@ -28,7 +28,7 @@ static char *find_true_root(const struct hierarchy *hierarchy, uint64_t id, cons
     for (const char *ending = strchr(true_path, '/'); ending; ending = strchr(ending + 1, '/'))
         if (hierarchy_id(hierarchy, ending) == id)
             return must_have(strndup(true_path, (size_t)(ending - true_path)));
-    return NULL;
+    return nullptr;
 }
 
 void cgroup_names_hear(struct cgroup_names *names, uint64_t id, const char *true_path) {

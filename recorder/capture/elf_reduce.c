@@ -134,7 +134,7 @@ static GElf_Shdr append_section(const struct reduction *reduction,
 // A twentieth of the size of the unwind tables that it is made from.
 static GElf_Shdr append_function_bounds(const struct reduction *reduction) {
     struct eh_frame frame = elf_image_eh_frame(reduction->image);
-    AUTO_VECTOR bounds_vector functions = {0};
+    AUTO_VECTOR bounds_vector functions = {};
     eh_frame_list_functions(&frame, &functions);
     uint64_t offset = reduction->out->size;
     function_bounds_encode(&functions, reduction->out);
@@ -192,7 +192,7 @@ static struct error *reduce_image(const struct elf_image *image, bool keep_unwin
     if (image->sections.count <= 1 || image->sections.count >= SHN_LORESERVE - 1) {
         // Without usable section headers, everything is found by its place in the file.
         buffer_append(out, image->bytes.bytes, image->bytes.size);
-        return NULL;
+        return nullptr;
     }
     uint64_t total = 0;
     vector_for_each (section, &image->sections)
@@ -209,8 +209,8 @@ static struct error *reduce_image(const struct elf_image *image, bool keep_unwin
                                   .out = out};
     reduce_dynamic_symbols(&reduction);
     append_file_and_program_headers(image, out);
-    AUTO_VECTOR VECTOR(GElf_Shdr) headers = {0};
-    vector_push(&headers, (GElf_Shdr){0});
+    AUTO_VECTOR VECTOR(GElf_Shdr) headers = {};
+    vector_push(&headers, (GElf_Shdr){});
     for (size_t i = 1; i < image->sections.count; i++)
         vector_push(&headers, append_section(&reduction, &image->sections.items[i]));
     if (!keep_unwind_tables)
@@ -218,7 +218,7 @@ static struct error *reduce_image(const struct elf_image *image, bool keep_unwin
     point_header_at_tables(&reduction, headers.count);
     vector_for_each (header, &headers)
         append_section_header(&reduction, header);
-    return NULL;
+    return nullptr;
 }
 
 struct error *elf_reduce(int fd, bool keep_unwind_tables, struct buffer *reduced,
@@ -226,7 +226,7 @@ struct error *elf_reduce(int fd, bool keep_unwind_tables, struct buffer *reduced
     reduced->size = 0;
     struct stat status;
     void *bytes = fstat(fd, &status) == 0
-                      ? mmap(NULL, (size_t)status.st_size, PROT_READ, MAP_PRIVATE, fd, 0)
+                      ? mmap(nullptr, (size_t)status.st_size, PROT_READ, MAP_PRIVATE, fd, 0)
                       : MAP_FAILED;
     if (bytes == MAP_FAILED)
         return error_from_errno("cannot map it");

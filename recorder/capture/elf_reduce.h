@@ -7,5 +7,5 @@
 
 // Replaces the contents of `reduced`. `id` has size 0 if the file has no build id. The file is
 // mapped, so whoever truncates it meanwhile kills the calling process.
-MUST_CHECK struct error *elf_reduce(int fd, bool keep_unwind_tables, struct buffer *reduced,
-                                    struct build_id *id);
+[[nodiscard]] struct error *elf_reduce(int fd, bool keep_unwind_tables, struct buffer *reduced,
+                                       struct build_id *id);

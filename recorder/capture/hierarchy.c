@@ -8,7 +8,7 @@
 
 // In mountinfo a space, tab, newline or backslash is three octal digits after a backslash.
 static char *unescaped(const char *field) {
-    struct buffer text = {0};
+    struct buffer text = {};
     for (const char *c = field; *c; c++) {
         bool escaped = *c == '\\' && strspn(c + 1, "01234567") >= 3;
         buffer_append_char(&text,
@@ -19,7 +19,7 @@ static char *unescaped(const char *field) {
 }
 
 static bool has_option(const char *options, const char *wanted) {
-    CLEANUP(string_vector_deinit) string_vector list = {0};
+    CLEANUP(string_vector_deinit) string_vector list = {};
     split_list(options, &list);
     return string_vector_has(&list, wanted);
 }
@@ -50,8 +50,8 @@ static void consider_mount(struct hierarchy *hierarchy, const char *controller, 
 }
 
 void hierarchy_init(struct hierarchy *hierarchy, const char *controller) {
-    *hierarchy = (struct hierarchy){0};
-    CLEANUP(buffer_deinit) struct buffer contents = {0};
+    *hierarchy = (struct hierarchy){};
+    CLEANUP(buffer_deinit) struct buffer contents = {};
     char *text = read_text(&contents, "/proc/self/mountinfo");
     for (char *line; (line = strsep(&text, "\n"));)
         consider_mount(hierarchy, controller, line);
@@ -83,7 +83,7 @@ static void list_children(const char *folder_path, const char *path, string_vect
 
 void hierarchy_walk(const struct hierarchy *hierarchy, const char *path, cgroup_visitor *visit,
                     void *argument) {
-    AUTO_VECTOR string_vector waiting = {0};
+    AUTO_VECTOR string_vector waiting = {};
     if (hierarchy->mount)
         vector_push(&waiting, string_copy(path));
     while (waiting.count) {
@@ -99,10 +99,10 @@ void hierarchy_walk(const struct hierarchy *hierarchy, const char *path, cgroup_
 }
 
 void hierarchy_list_threads(const struct hierarchy *hierarchy, const char *path, u32_vector *tids) {
-    CLEANUP(buffer_deinit) struct buffer contents = {0};
+    CLEANUP(buffer_deinit) struct buffer contents = {};
     const char *text = read_text(&contents, "%s%s/%s", hierarchy->mount, path,
                                  hierarchy->is_v1 ? "tasks" : "cgroup.threads");
-    AUTO_VECTOR u32_vector listed = {0};
+    AUTO_VECTOR u32_vector listed = {};
     append_numbers(text ? text : "", true, &listed);
     vector_for_each (tid, &listed)
         if (*tid)
@@ -114,8 +114,7 @@ struct members {
     u32_vector *tids;
 };
 
-static void add_members(void *argument, const char *path, uint64_t id) {
-    (void)id;
+static void add_members(void *argument, const char *path, uint64_t) {
     const struct members *members = argument;
     hierarchy_list_threads(members->hierarchy, path, members->tids);
 }

@@ -34,7 +34,7 @@ void capture_host(struct journal *journal, char *const *argv) {
     add_cpu_model(journal);
     journal_property(journal, "recorder", "cgrec " CG_VERSION);
 
-    CLEANUP(buffer_deinit) struct buffer command = {0};
+    CLEANUP(buffer_deinit) struct buffer command = {};
     for (char *const *word = argv; *word; word++)
         buffer_format(&command, "%s%s", word == argv ? "" : " ", *word);
     journal_property(journal, "command", buffer_string(&command));

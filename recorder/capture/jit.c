@@ -51,7 +51,7 @@ void jit_files_add(struct jit_files *files, const struct sideband *record) {
         return;
     file.started_ns = stat.started_ns;
     if (file.role == FILE_JITDUMP)
-        mapped_file_init(&file.place, record, &(struct map){0});
+        mapped_file_init(&file.place, record, &(struct map){});
     else
         file.place.held = hold_tmp_folder(record->tid, &file.place.mapper);
     if (file.place.held < 0) {
@@ -84,7 +84,7 @@ static uint64_t hash_tail(int fd, uint64_t end) {
 }
 
 static void store_gains(struct jit_files *files, struct jit_file *file, int fd, uint64_t size) {
-    CLEANUP(buffer_deinit) struct buffer gained = {0};
+    CLEANUP(buffer_deinit) struct buffer gained = {};
     if (file->role == FILE_PERF_MAP && hash_tail(fd, file->stored_size) != file->tail_hash) {
         file->stored_size = 0;
         buffer_append_char(&gained, '\n');

@@ -17,26 +17,26 @@ static void add_mapping(struct journal *journal, struct mapping_record mapping) 
 
 // NAME SIZE USERS DEPENDENTS STATE 0xADDRESS
 static void add_modules(struct journal *journal) {
-    CLEANUP(buffer_deinit) struct buffer contents = {0};
+    CLEANUP(buffer_deinit) struct buffer contents = {};
     char *text = read_text(&contents, "/proc/modules");
     for (char *line; (line = strsep(&text, "\n"));) {
         AUTO_FREE char *name = string_format("[%s]", strsep(&line, " "));
-        const char *address = line ? strstr(line, " 0x") : NULL;
-        uint64_t start = address ? strtoull(address, NULL, 16) : 0;
+        const char *address = line ? strstr(line, " 0x") : nullptr;
+        uint64_t start = address ? strtoull(address, nullptr, 16) : 0;
         if (start)
             add_mapping(journal,
-                        (struct mapping_record){start, strtoull(line, NULL, 10), .path = name});
+                        (struct mapping_record){start, strtoull(line, nullptr, 10), .path = name});
     }
 }
 
 // Keeps `address` if the part does not list the symbol. `line_end` is like " _text\n".
 static void find_symbol(struct buffer *part, const char *line_end, uint64_t *address) {
     const char *text = buffer_string(part);
-    const char *found = *address ? NULL : strstr(text, line_end);
+    const char *found = *address ? nullptr : strstr(text, line_end);
     if (!found)
         return;
     const char *before = memrchr(text, '\n', (size_t)(found - text));
-    *address = strtoull(before ? before : text, NULL, 16);
+    *address = strtoull(before ? before : text, nullptr, 16);
 }
 
 // The kernel ends each read at the end of a line, unless it fills the buffer.
@@ -50,7 +50,7 @@ static bool read_part(int fd, size_t size, struct buffer *part) {
 }
 
 bool capture_kernel(struct journal *journal, int kallsyms, bool with_symbols) {
-    CLEANUP(buffer_deinit) struct buffer part = {0};
+    CLEANUP(buffer_deinit) struct buffer part = {};
     uint64_t text = 0, first_code = 0, end = 0;
     uint32_t blob = with_symbols ? sink_new_blob(journal->sink) : 0;
     while ((with_symbols || !end) && read_part(kallsyms, PART_SIZE, &part)) {

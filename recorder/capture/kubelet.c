@@ -17,14 +17,14 @@ static void add_pod(struct journal *journal, char *path) {
 static void add_container(struct journal *journal, char *path) {
     char target[PATH_MAX] = "";
     const char *in_pods =
-        readlink(path, target, sizeof target - 1) > 0 ? strstr(target, "pods/") : NULL;
+        readlink(path, target, sizeof target - 1) > 0 ? strstr(target, "pods/") : nullptr;
     AUTO_FREE char *folder = string_copy(in_pods ? in_pods + strlen("pods/") : "");
     folder[strcspn(folder, "/")] = 0;
     char *rest = basename(path);
     *strrchr(rest, '.') = 0;
     const char *pod = strsep(&rest, "_");
     const char *namespace = strsep(&rest, "_");
-    char *dash = rest ? strrchr(rest, '-') : NULL;
+    char *dash = rest ? strrchr(rest, '-') : nullptr;
     if (!dash)
         return;
     *dash = 0;

@@ -24,7 +24,7 @@ static bool is_mapped_inode(int folder, const char *path, const struct mapping_r
 }
 
 static int if_it_fits(int held, const struct mapping_record *mapping) {
-    if (held < 0 || is_mapped_inode(held, "", mapping, &(struct statx){0}))
+    if (held < 0 || is_mapped_inode(held, "", mapping, &(struct statx){}))
         return held;
     close(held);
     return -1;
@@ -57,7 +57,7 @@ static struct mapping_record as_it_is_now(uint32_t tid, struct mapping_record ma
     for (const struct dirent *entry; (entry = readdir(folder));) {
         char *dash;
         if (strtoull(entry->d_name, &dash, 16) == mapping.start && *dash == '-') {
-            mapping.size = strtoull(dash + 1, NULL, 16) - mapping.start;
+            mapping.size = strtoull(dash + 1, nullptr, 16) - mapping.start;
             break;
         }
     }

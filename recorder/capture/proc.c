@@ -26,7 +26,7 @@ char *read_text(struct buffer *contents, const char *path_format, ...) {
     AUTO_FREE char *path = string_vformat(path_format, arguments);
     va_end(arguments);
     return read_file_at(AT_FDCWD, path, LARGEST_PROC_FILE, contents) ? buffer_string(contents)
-                                                                     : NULL;
+                                                                     : nullptr;
 }
 
 static const char *text_after(const char *text, const char *key) {
@@ -37,7 +37,7 @@ static const char *text_after(const char *text, const char *key) {
 }
 
 uint64_t number_after(const char *text, const char *key, int base) {
-    return strtoull(text_after(text, key), NULL, base);
+    return strtoull(text_after(text, key), nullptr, base);
 }
 
 void append_numbers(const char *text, bool whole_text, u32_vector *numbers) {
@@ -69,14 +69,14 @@ void task_status_deinit(struct task_status *status) {
 
 // Of four user or group ids, the last is the one for files.
 static uint32_t last_number_after(const char *text, const char *key, uint32_t otherwise) {
-    AUTO_VECTOR u32_vector numbers = {0};
+    AUTO_VECTOR u32_vector numbers = {};
     append_numbers(text_after(text, key), false, &numbers);
     return numbers.count ? *vector_last(&numbers) : otherwise;
 }
 
 bool proc_read_status(uint32_t tid, struct task_status *status) {
-    *status = (struct task_status){0};
-    CLEANUP(buffer_deinit) struct buffer contents = {0};
+    *status = (struct task_status){};
+    CLEANUP(buffer_deinit) struct buffer contents = {};
     const char *text = read_text(&contents, "/proc/%u/status", tid);
     if (!text)
         return false;
@@ -90,11 +90,11 @@ bool proc_read_status(uint32_t tid, struct task_status *status) {
 }
 
 bool proc_read_stat(uint32_t tid, struct task_stat *stat) {
-    CLEANUP(buffer_deinit) struct buffer contents = {0};
+    CLEANUP(buffer_deinit) struct buffer contents = {};
     // Without task/, the kernel would add up the times of all the process's threads.
     char *text = read_text(&contents, "/proc/%u/task/%u/stat", tid, tid);
-    char *name = text ? strchr(text, '(') : NULL;
-    char *next = name ? strrchr(name, ')') : NULL;
+    char *name = text ? strchr(text, '(') : nullptr;
+    char *next = name ? strrchr(name, ')') : nullptr;
     if (!next || strlen(next) < 3)
         return false;
     *stat = (struct task_stat){.state = next[2]};

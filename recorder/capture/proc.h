@@ -31,7 +31,7 @@ struct task_status {
 };
 
 void task_status_deinit(struct task_status *status);
-MUST_CHECK bool proc_read_status(uint32_t tid, struct task_status *status);
+[[nodiscard]] bool proc_read_status(uint32_t tid, struct task_status *status);
 
 struct task_stat {
     char comm[64];
@@ -42,7 +42,7 @@ struct task_stat {
     uint64_t started_ns; // On CLOCK_BOOTTIME, rounded down to a clock tick.
 };
 
-MUST_CHECK bool proc_read_stat(uint32_t tid, struct task_stat *stat);
+[[nodiscard]] bool proc_read_stat(uint32_t tid, struct task_stat *stat);
 
 // Steps through the text of a maps file, which it changes. False at the end.
 bool proc_next_executable_mapping(char **text, struct mapping_record *mapping);

@@ -80,7 +80,7 @@ void programs_destroy(struct programs *programs) {
 }
 
 static struct stored *stored_under(struct programs *programs, const void *key, size_t size) {
-    return interned_payload(programs->stored, intern(programs->stored, key, size, NULL));
+    return interned_payload(programs->stored, intern(programs->stored, key, size, nullptr));
 }
 
 static uint64_t put_blob(struct programs *programs, const struct buffer *reduced) {
@@ -98,10 +98,10 @@ static void store_debug_file(struct programs *programs, const struct job *job,
     AUTO_FREE char *by_id = string_format("/usr/lib/debug/.build-id/%.2s/%s.debug", id, id + 2);
     AUTO_FREE char *beside = string_format("%s.debug", job->path);
     const char *const paths[] = {by_id, beside};
-    CLEANUP(buffer_deinit) struct buffer reduced = {0};
+    CLEANUP(buffer_deinit) struct buffer reduced = {};
     for (size_t i = 0; i < ARRAY_SIZE(paths); i++) {
         AUTO_CLOSE int fd = mapped_file_open_companion(&job->file, job->record.tid, paths[i]);
-        struct build_id found = {0};
+        struct build_id found = {};
         if (fd >= 0)
             reducer_run(&programs->reducer, fd, budget_allowance(programs->budget), &reduced,
                         &found);
@@ -116,7 +116,7 @@ static void store_debug_file(struct programs *programs, const struct job *job,
 }
 
 static void store(struct programs *programs, const struct job *job, int fd, struct stored *stored) {
-    CLEANUP(buffer_deinit) struct buffer reduced = {0};
+    CLEANUP(buffer_deinit) struct buffer reduced = {};
     reducer_run(&programs->reducer, fd, budget_allowance(programs->budget), &reduced, &stored->id);
     if (!reduced.size)
         return;
@@ -173,7 +173,7 @@ static void *work(void *argument) {
         }
         pthread_mutex_unlock(&programs->lock);
         if (!job->is_held)
-            mapped_file_init(&job->file, &job->record, &(struct map){0});
+            mapped_file_init(&job->file, &job->record, &(struct map){});
         bool copied = sink_has_failed(programs->journal->sink) || copy(programs, job);
         mapped_file_deinit(&job->file);
         programs->steps++;
@@ -184,22 +184,23 @@ static void *work(void *argument) {
         free(job);
     }
     pthread_mutex_unlock(&programs->lock);
-    return NULL;
+    return nullptr;
 }
 
 struct error *programs_start(struct programs *programs) {
     RETURN_IF_ERROR(thread_start("cgrec-programs", work, programs, &programs->thread));
     programs->started = true;
-    return NULL;
+    return nullptr;
 }
 
 static struct wanted *find_wanted(struct programs *programs, const struct mapping_record *mapping) {
     struct identity identity = {pair_key(mapping->device_major, mapping->device_minor),
                                 mapping->inode, mapping->inode_generation};
-    CLEANUP(buffer_deinit) struct buffer key = {0};
+    CLEANUP(buffer_deinit) struct buffer key = {};
     buffer_append(&key, &identity, sizeof identity);
     buffer_append_string(&key, mapping->path);
-    return interned_payload(programs->wanted, intern(programs->wanted, key.bytes, key.size, NULL));
+    return interned_payload(programs->wanted,
+                            intern(programs->wanted, key.bytes, key.size, nullptr));
 }
 
 // A file that was overwritten in place, as cp does it, has its old identity and other contents.
@@ -248,7 +249,7 @@ void programs_add(struct programs *programs, const struct sideband *record,
 
 void programs_note_misses(const struct programs *programs, struct notes *notes) {
     size_t misses = 0;
-    const char *first = NULL;
+    const char *first = nullptr;
     for (uint32_t id = 0; id < interner_count(programs->wanted); id++)
         if (!((struct wanted *)interned_payload(programs->wanted, id))->in_hand && !misses++)
             first = interned_string(programs->wanted, id) + sizeof(struct identity);

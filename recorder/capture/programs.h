@@ -12,7 +12,7 @@ struct programs *programs_create(struct journal *journal, struct budget *budget,
                                  bool keeps_unwind_tables);
 void programs_destroy(struct programs *programs);
 
-MUST_CHECK struct error *programs_start(struct programs *programs);
+[[nodiscard]] struct error *programs_start(struct programs *programs);
 // `record` is an MMAP, and `parents` maps a pid to its parent's.
 void programs_add(struct programs *programs, const struct sideband *record,
                   const struct map *parents);

@@ -29,7 +29,7 @@ void quota_watch_deinit(struct quota_watch *watch) {
 
 // No quota is "max" in version 2, and -1 in version 1.
 static void read_quota(const struct hierarchy *cpu, const char *path, struct fact *fact) {
-    CLEANUP(buffer_deinit) struct buffer contents = {0};
+    CLEANUP(buffer_deinit) struct buffer contents = {};
     char *text = read_text(&contents, "%s%s/%s", cpu->mount, path,
                            cpu->is_v1 ? "cpu.cfs_quota_us" : "cpu.max");
     int64_t quota_us = text ? strtoll(text, &text, 10) : 0;
@@ -38,12 +38,12 @@ static void read_quota(const struct hierarchy *cpu, const char *path, struct fac
     if (quota_us <= 0 || !text)
         return;
     fact->quota.quota_ns = (uint64_t)quota_us * NS_PER_US;
-    fact->quota.period_ns = strtoull(text, NULL, 10) * NS_PER_US;
+    fact->quota.period_ns = strtoull(text, nullptr, 10) * NS_PER_US;
 }
 
 // Lines are NUMBER:CONTROLLERS:PATH, and version 2 has no controllers there.
 static char *recorded_path_of(const struct hierarchy *recorded, uint32_t tid) {
-    CLEANUP(buffer_deinit) struct buffer contents = {0};
+    CLEANUP(buffer_deinit) struct buffer contents = {};
     char *text = read_text(&contents, "/proc/%u/cgroup", tid);
     for (char *line; (line = strsep(&text, "\n"));) {
         strsep(&line, ":");
@@ -52,7 +52,7 @@ static char *recorded_path_of(const struct hierarchy *recorded, uint32_t tid) {
             return string_copy(path_is_within(line, recorded->root) ? line + strlen(recorded->root)
                                                                     : line);
     }
-    return NULL;
+    return nullptr;
 }
 
 // A cgroup outside our cgroup namespace has a path through "..", which leads out of the mount.
@@ -62,16 +62,16 @@ static bool is_below_mount(const char *path) {
 
 // The recorded cgroup of the quota's first thread, if the quota holds for all its threads.
 static uint64_t match_by_threads(const struct quota_watch *watch, const char *path) {
-    AUTO_VECTOR u32_vector limited = {0};
+    AUTO_VECTOR u32_vector limited = {};
     hierarchy_list_subtree(&watch->cpu, path, &limited);
     AUTO_FREE char *candidate =
-        limited.count ? recorded_path_of(watch->recorded, limited.items[0]) : NULL;
+        limited.count ? recorded_path_of(watch->recorded, limited.items[0]) : nullptr;
     if (!candidate || !is_below_mount(candidate))
         return 0;
-    CLEANUP(map_deinit) struct map is_limited = {0};
+    CLEANUP(map_deinit) struct map is_limited = {};
     vector_for_each (tid, &limited)
         map_set(&is_limited, *tid, true);
-    AUTO_VECTOR u32_vector members = {0};
+    AUTO_VECTOR u32_vector members = {};
     hierarchy_list_subtree(watch->recorded, candidate, &members);
     vector_for_each (tid, &members)
         if (!map_get(&is_limited, *tid))
@@ -118,7 +118,7 @@ static void visit_cgroup(void *argument, const char *path, uint64_t id) {
 }
 
 static void read_stat(struct quota_watch *watch, struct watched_quota *watched, bool at_edge) {
-    CLEANUP(buffer_deinit) struct buffer contents = {0};
+    CLEANUP(buffer_deinit) struct buffer contents = {};
     const char *text = read_text(&contents, "%s%s/cpu.stat", watch->cpu.mount, watched->path);
     if (!text)
         return;
@@ -161,5 +161,5 @@ const char *quota_watch_unmatched(const struct quota_watch *watch) {
     vector_for_each (watched, &watch->quotas)
         if (watched->was_throttled && !watched->quota.quota.cgroup)
             return watched->path;
-    return NULL;
+    return nullptr;
 }

@@ -21,7 +21,7 @@ struct request {
     uint64_t size_limit;
     struct iovec data;
     struct msghdr message;
-    _Alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof(int))];
+    alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof(int))];
 };
 
 static void request_init(struct request *request, uint64_t size_limit, int fd) {
@@ -45,7 +45,7 @@ static bool answer_request(int socket, bool keeps_unwind_tables) {
         return false;
     AUTO_CLOSE int fd = -1;
     memcpy(&fd, request.control + CMSG_LEN(0), sizeof fd);
-    CLEANUP(buffer_deinit) struct buffer reduced = {0};
+    CLEANUP(buffer_deinit) struct buffer reduced = {};
     struct answer answer;
     memset(&answer, 0, sizeof answer);
     struct error *error = elf_reduce(fd, keeps_unwind_tables, &reduced, &answer.id);
@@ -55,10 +55,10 @@ static bool answer_request(int socket, bool keeps_unwind_tables) {
            write_fully(socket, reduced.bytes, answer.size);
 }
 
-static _Noreturn void serve(int socket, bool keeps_unwind_tables) {
+[[noreturn]] static void serve(int socket, bool keeps_unwind_tables) {
     sigset_t all;
     sigfillset(&all);
-    sigprocmask(SIG_BLOCK, &all, NULL);
+    sigprocmask(SIG_BLOCK, &all, nullptr);
     dup2(socket, STDIN_FILENO);
     closefrom(STDIN_FILENO + 1);
     prctl(PR_SET_NAME, "cgrec-symbols");
@@ -92,7 +92,7 @@ void reducer_deinit(struct reducer *reducer) {
         return;
     close(reducer->socket);
     if (kill(reducer->pid, SIGKILL) == 0)
-        waitpid(reducer->pid, NULL, 0);
+        waitpid(reducer->pid, nullptr, 0);
     reducer->pid = 0;
 }
 

@@ -6,7 +6,7 @@
 #include "src/parse.h"
 
 char *format_cpu_list(const u32_vector *cpus) {
-    struct buffer text = {0};
+    struct buffer text = {};
     for (size_t first = 0, last = 0; first < cpus->count; first = ++last) {
         while (last + 1 < cpus->count && cpus->items[last + 1] == cpus->items[last] + 1)
             last++;
@@ -29,7 +29,7 @@ static struct error *choose_cpus(struct target *target, const u32_vector *chosen
     vector_for_each (cpu, &target->online_cpus)
         if (!chosen->count || u32_vector_has(chosen, *cpu))
             vector_push(&target->cpus, *cpu);
-    return NULL;
+    return nullptr;
 }
 
 // 0 if there is no such task.
@@ -53,7 +53,7 @@ static struct error *choose_tasks(struct target *target, const struct target_cho
         if (!u32_vector_has(&target->pids, pid) && !u32_vector_has(&target->tids, *tid))
             vector_push(&target->tids, *tid);
     }
-    return NULL;
+    return nullptr;
 }
 
 // A cgroup may be named by its folder, by its path from the mount, or as /proc/PID/cgroup has it.
@@ -64,18 +64,18 @@ static char *find_cgroup(const struct hierarchy *hierarchy, const char *name) {
             continue;
         AUTO_FREE char *typed =
             string_format("%s/%s", hierarchy->mount, name + strlen(prefixes[i]));
-        AUTO_FREE char *folder = realpath(typed, NULL);
+        AUTO_FREE char *folder = realpath(typed, nullptr);
         if (!folder || !path_is_within(folder, hierarchy->mount))
             continue;
         const char *path = folder + strlen(hierarchy->mount);
         if (hierarchy_id(hierarchy, path))
             return string_copy(*path ? path : "/");
     }
-    return NULL;
+    return nullptr;
 }
 
 static struct error *choose_cgroups(struct target *target, const string_vector *names) {
-    CLEANUP(string_vector_deinit) string_vector paths = {0};
+    CLEANUP(string_vector_deinit) string_vector paths = {};
     vector_for_each (name, names) {
         if (!target->hierarchy.mount)
             return error_create("-G: no cgroup hierarchy with the perf_event controller is "
@@ -94,23 +94,23 @@ static struct error *choose_cgroups(struct target *target, const string_vector *
         if (!covered)
             vector_push(&target->cgroups, string_copy(*path));
     }
-    return NULL;
+    return nullptr;
 }
 
-static struct error *check_proc(void) {
+static struct error *check_proc() {
     char self[16] = "";
-    if (readlink("/proc/self", self, sizeof self - 1) > 0 && strtol(self, NULL, 10) == getpid())
-        return NULL;
+    if (readlink("/proc/self", self, sizeof self - 1) > 0 && strtol(self, nullptr, 10) == getpid())
+        return nullptr;
     return error_create("/proc is missing, or shows another PID namespace; mount this one's, as "
                         "unshare --mount-proc does");
 }
 
 // The kernel's records would have the host's times, and ours the namespace's.
-static struct error *check_clock(void) {
-    CLEANUP(buffer_deinit) struct buffer contents = {0};
+static struct error *check_clock() {
+    CLEANUP(buffer_deinit) struct buffer contents = {};
     char *offsets = read_text(&contents, "/proc/self/timens_offsets");
     if (!offsets || !strpbrk(strsep(&offsets, "\n"), "123456789"))
-        return NULL;
+        return nullptr;
     return error_create("this time namespace shifts the monotonic clock; record from outside it");
 }
 
@@ -144,7 +144,7 @@ const char *target_kind_name(enum target_kind kind) {
 }
 
 void target_list_threads(const struct target *target, u32_vector *tids) {
-    AUTO_VECTOR u32_vector everyone = {0};
+    AUTO_VECTOR u32_vector everyone = {};
     if (target->kind == TARGET_CPUS)
         proc_list_processes(&everyone);
     const u32_vector *pids = target->kind == TARGET_CPUS ? &everyone : &target->pids;

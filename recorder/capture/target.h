@@ -31,8 +31,8 @@ struct target {
 };
 
 // Checks that all of the choice exists. `online_cpus` is a list such as "0-3,8".
-MUST_CHECK struct error *target_init(struct target *target, const struct target_choice *choice,
-                                     const char *online_cpus);
+[[nodiscard]] struct error *target_init(struct target *target, const struct target_choice *choice,
+                                        const char *online_cpus);
 void target_deinit(struct target *target);
 
 const char *target_kind_name(enum target_kind kind);

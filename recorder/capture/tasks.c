@@ -31,7 +31,7 @@ static enum acquaintance acquaintance_with(const struct tasks *tasks, uint32_t p
 static void tell_mappings(struct tasks *tasks, const struct sighting *task) {
     if (map_get(&tasks->mapped, task->pid) == tasks->round)
         return;
-    CLEANUP(buffer_deinit) struct buffer contents = {0};
+    CLEANUP(buffer_deinit) struct buffer contents = {};
     char *text = read_text(&contents, "/proc/%u/maps", task->tid);
     struct sideband record = {PERF_RECORD_MMAP, task->time, task->pid, task->tid};
     while (proc_next_executable_mapping(&text, &record.mapping)) {
@@ -43,7 +43,7 @@ static void tell_mappings(struct tasks *tasks, const struct sighting *task) {
 
 // Lines of a stack file are like "[<0>] do_nanosleep+0x5b/0x170". Only root may read it.
 static void read_kernel_stack(uint32_t tid, struct buffer *functions) {
-    CLEANUP(buffer_deinit) struct buffer contents = {0};
+    CLEANUP(buffer_deinit) struct buffer contents = {};
     char *text = read_text(&contents, "/proc/%u/stack", tid);
     for (char *line; (line = strsep(&text, "\n"));) {
         strsep(&line, " ");
@@ -55,10 +55,10 @@ static void read_kernel_stack(uint32_t tid, struct buffer *functions) {
 }
 
 static uint64_t read_user_address(uint32_t tid) {
-    CLEANUP(buffer_deinit) struct buffer contents = {0};
+    CLEANUP(buffer_deinit) struct buffer contents = {};
     const char *text = read_text(&contents, "/proc/%u/syscall", tid);
-    const char *last = text ? strrchr(text, ' ') : NULL;
-    return last ? strtoull(last, NULL, 16) : 0;
+    const char *last = text ? strrchr(text, ' ') : nullptr;
+    return last ? strtoull(last, nullptr, 16) : 0;
 }
 
 static void tell_thread(struct tasks *tasks, const struct sighting *task, struct task_stat *stat,
@@ -68,7 +68,7 @@ static void tell_thread(struct tasks *tasks, const struct sighting *task, struct
                                    (stat->is_kernel_thread ? THREAD_KERNEL : 0) |
                                        (task->in_target ? THREAD_TARGET : 0),
                                    cgroup, (uint64_t)stat->state}};
-    CLEANUP(buffer_deinit) struct buffer functions = {0};
+    CLEANUP(buffer_deinit) struct buffer functions = {};
     // A command only waits for our word, and one that is sighted has just run.
     if (task->time || tasks->target->kind == TARGET_COMMAND) {
         fact.thread.state = 'R';
@@ -83,7 +83,7 @@ static void tell_thread(struct tasks *tasks, const struct sighting *task, struct
 static void announce(struct tasks *tasks, const struct sighting *task, uint64_t cgroup) {
     enum acquaintance before = acquaintance_with(tasks, task->pid, task->tid);
     set_acquaintance(tasks, task->pid, task->tid, task->in_target ? ANNOUNCED : NAMED);
-    tasks->told(tasks->argument, NULL);
+    tasks->told(tasks->argument, nullptr);
     struct task_stat stat;
     if (!proc_read_stat(task->tid, &stat) || stat.state == 'Z' || stat.state == 'X')
         return;
@@ -103,7 +103,7 @@ static void announce(struct tasks *tasks, const struct sighting *task, uint64_t 
 }
 
 static void announce_target(struct tasks *tasks, uint64_t time, const struct map *cgroups) {
-    AUTO_VECTOR u32_vector tids = {0};
+    AUTO_VECTOR u32_vector tids = {};
     target_list_threads(tasks->target, &tids);
     vector_for_each (tid, &tids) {
         CLEANUP(task_status_deinit) struct task_status status;
@@ -122,7 +122,7 @@ struct membership {
 // Unlike /proc/PID/cgroup, the lists of members mean the same in any cgroup namespace.
 static void add_members(void *argument, const char *path, uint64_t id) {
     struct membership *membership = argument;
-    AUTO_VECTOR u32_vector tids = {0};
+    AUTO_VECTOR u32_vector tids = {};
     hierarchy_list_threads(membership->hierarchy, path, &tids);
     vector_for_each (tid, &tids)
         map_set(&membership->cgroups, *tid, id);
@@ -138,7 +138,7 @@ void tasks_scan(struct tasks *tasks) {
 
 void tasks_rescan(struct tasks *tasks, uint64_t time) {
     tasks->round++;
-    AUTO_VECTOR VECTOR(struct sighting) known = {0};
+    AUTO_VECTOR VECTOR(struct sighting) known = {};
     map_for_each (slot, &tasks->threads)
         if (slot->value % (1 << ACQUAINTANCE_BITS) == ANNOUNCED)
             vector_push(&known,
@@ -146,7 +146,7 @@ void tasks_rescan(struct tasks *tasks, uint64_t time) {
                                           (uint32_t)slot->key, true});
     vector_for_each (task, &known)
         announce(tasks, task, 0);
-    announce_target(tasks, time, &(struct map){0});
+    announce_target(tasks, time, &(struct map){});
 }
 
 void tasks_hear(struct tasks *tasks, const struct sideband *record) {

@@ -36,9 +36,9 @@ struct perf_event_attr blank_attr(const struct abilities *abilities) {
 }
 
 static int64_t read_setting(const char *name, int64_t usual) {
-    CLEANUP(buffer_deinit) struct buffer contents = {0};
+    CLEANUP(buffer_deinit) struct buffer contents = {};
     const char *text = read_text(&contents, "/proc/sys/kernel/%s", name);
-    return text ? strtoll(text, NULL, 10) : usual;
+    return text ? strtoll(text, nullptr, 10) : usual;
 }
 
 static bool opens(struct perf_event_attr attr, int pid, uint32_t cpu) {
@@ -84,7 +84,7 @@ struct error *abilities_init(struct abilities *abilities, uint32_t online_cpu) {
     attr = plain;
     attr.read_format |= READ_FORMAT_LOST;
     abilities->lost_counts = opens(attr, 0, online_cpu);
-    return NULL;
+    return nullptr;
 }
 
 struct error *explain_refusal(const struct abilities *abilities, const char *name,

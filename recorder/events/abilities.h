@@ -15,7 +15,7 @@ struct abilities {
 };
 
 // Fails if there are no perf events for us at all.
-MUST_CHECK struct error *abilities_init(struct abilities *abilities, uint32_t online_cpu);
+[[nodiscard]] struct error *abilities_init(struct abilities *abilities, uint32_t online_cpu);
 
 // An event that does nothing and is disabled, with what all events of a recording share.
 struct perf_event_attr blank_attr(const struct abilities *abilities);

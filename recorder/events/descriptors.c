@@ -23,9 +23,9 @@ struct subject {
 };
 
 static void find_efficiency_cpus(struct descriptors *descriptors) {
-    CLEANUP(buffer_deinit) struct buffer contents = {0};
+    CLEANUP(buffer_deinit) struct buffer contents = {};
     const char *text = read_text(&contents, EFFICIENCY_PMU "/type");
-    descriptors->efficiency_pmu = text ? strtoull(text, NULL, 10) : 0;
+    descriptors->efficiency_pmu = text ? strtoull(text, nullptr, 10) : 0;
     if (text && (text = read_text(&contents, EFFICIENCY_PMU "/cpus")))
         error_destroy(parse_cpu_list(text, &descriptors->efficiency_cpus));
 }
@@ -56,7 +56,7 @@ static struct error *open_one(struct descriptors *descriptors, struct event *eve
         (event_writes_records(event) && ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, stream->ring.fd) != 0))
         return error_from_errno("cannot connect %s to its ring", event->name);
     vector_push(&event->ids, id);
-    return NULL;
+    return nullptr;
 }
 
 // The sideband, or all the other events.
@@ -75,7 +75,7 @@ static struct error *open_on_cpu(struct descriptors *descriptors, struct subject
         RETURN_IF_ERROR(open_one(descriptors, event, subject, place, is_member ? leader : -1));
         leader = is_member ? leader : vector_last(&descriptors->list)->fd;
     }
-    return NULL;
+    return nullptr;
 }
 
 // Sideband comes from every CPU, since a task that we record may map a file on one that we do not.
@@ -85,7 +85,7 @@ static struct error *open_subject(struct descriptors *descriptors, struct subjec
         for (uint32_t place = 0; place < descriptors->drain->cpu_count; place++)
             RETURN_IF_ERROR(open_on_cpu(descriptors, subject, place, sideband));
     descriptors->subjects += subject.is_target;
-    return NULL;
+    return nullptr;
 }
 
 static bool is_exiting(uint32_t tid) {
@@ -105,7 +105,7 @@ static struct error *open_thread(struct descriptors *descriptors, uint32_t tid) 
         return error;
     error_destroy(error);
     if (is_gone)
-        return NULL;
+        return nullptr;
     return error_create("task %u may not be recorded: that needs its own user, root or CAP_PERFMON",
                         tid);
 }
@@ -117,7 +117,7 @@ static struct error *open_whole_thread(struct descriptors *descriptors, uint32_t
     size_t first = descriptors->list.count, subjects = descriptors->subjects;
     for (int tries = 1;; tries++) {
         RETURN_IF_ERROR(open_thread(descriptors, tid));
-        CLEANUP(map_deinit) struct map births = {0};
+        CLEANUP(map_deinit) struct map births = {};
         drain_find_births(descriptors->drain, &births);
         bool again = false;
         map_for_each (birth, &births) {
@@ -127,7 +127,7 @@ static struct error *open_whole_thread(struct descriptors *descriptors, uint32_t
                 map_set(covered, birth->key, true);
         }
         if (!again)
-            return NULL;
+            return nullptr;
         while (descriptors->list.count > first)
             close(descriptors->list.items[--descriptors->list.count].fd);
         descriptors->subjects = subjects;
@@ -136,9 +136,9 @@ static struct error *open_whole_thread(struct descriptors *descriptors, uint32_t
 
 // Threads that are born meanwhile have inherited the events if they have a FORK record.
 static struct error *attach(struct descriptors *descriptors) {
-    CLEANUP(map_deinit) struct map covered = {0};
+    CLEANUP(map_deinit) struct map covered = {};
     for (size_t round = 0, opened = 1; opened && round < MOST_ATTACH_ROUNDS; round++) {
-        AUTO_VECTOR u32_vector tids = {0};
+        AUTO_VECTOR u32_vector tids = {};
         target_list_threads(descriptors->plan->target, &tids);
         opened = 0;
         vector_for_each (tid, &tids) {
@@ -150,7 +150,7 @@ static struct error *attach(struct descriptors *descriptors) {
             opened++;
         }
     }
-    return descriptors->subjects ? NULL
+    return descriptors->subjects ? nullptr
                                  : error_create("the target exited before it could be recorded");
 }
 

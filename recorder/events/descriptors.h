@@ -22,8 +22,8 @@ struct descriptors {
 };
 
 // Adds their ids to the plan's events. The sideband is on from here, except for a command's.
-MUST_CHECK struct error *descriptors_init(struct descriptors *descriptors, struct plan *plan,
-                                          struct drain *drain);
+[[nodiscard]] struct error *descriptors_init(struct descriptors *descriptors, struct plan *plan,
+                                             struct drain *drain);
 void descriptors_deinit(struct descriptors *descriptors);
 
 // Enables the profiled events, or the others. A command's enable themselves at its exec.

@@ -34,7 +34,7 @@ struct drain_thread {
 
 struct stream *drain_stream(const struct drain *drain, size_t place, bool sideband) {
     struct stream *stream = &drain->streams[2 * place + !sideband];
-    return stream->ring.control ? stream : NULL;
+    return stream->ring.control ? stream : nullptr;
 }
 
 static size_t power_of_two_from(size_t power, size_t size) {
@@ -74,7 +74,7 @@ static struct error *map_rings(struct drain *drain, const struct abilities *abil
             RETURN_IF_ERROR(ring_init(&stream->ring, abilities, cpu, size,
                                       (uint32_t)min_u64(size / 4, CHUNK_SIZE)));
     }
-    return NULL;
+    return nullptr;
 }
 
 // Halves the rings until the limit on locked memory allows them.
@@ -115,7 +115,7 @@ struct error *drain_init(struct drain *drain, struct stream_context context,
     drain->wanted_ring_size = drain->ring_size;
     drain->streams = allocate_zeroed(2 * drain->cpu_count, sizeof *drain->streams);
     if (drain->stop_fd < 0)
-        return explain_refusal(abilities, "an eventfd", &(struct perf_event_attr){0});
+        return explain_refusal(abilities, "an eventfd", &(struct perf_event_attr){});
     return fit_rings(drain, abilities,
                      power_of_two_from((size_t)getpagesize(), 2 * options.usual_record_size));
 }
@@ -143,14 +143,14 @@ static bool collect(struct drain *drain, size_t first_place, size_t end_place, b
 void drain_find_births(struct drain *drain, struct map *births) {
     drain->context.births = births;
     collect(drain, 0, drain->cpu_count, true, false);
-    drain->context.births = NULL;
+    drain->context.births = nullptr;
 }
 
 static void *keep_empty(void *argument) {
     const struct drain_thread *thread = argument;
     struct drain *drain = thread->drain;
     thread_hurry();
-    AUTO_VECTOR VECTOR(struct pollfd) waits = {0};
+    AUTO_VECTOR VECTOR(struct pollfd) waits = {};
     vector_push(&waits, (struct pollfd){drain->stop_fd, POLLIN});
     for (size_t i = 2 * thread->first_place; i < 2 * thread->end_place; i++)
         if (drain->streams[i].ring.control)
@@ -162,7 +162,7 @@ static void *keep_empty(void *argument) {
             usleep(SIDEBAND_PAUSE_US);
         poll(waits.items, waits.count, IDLE_ROUND_MS);
     }
-    return NULL;
+    return nullptr;
 }
 
 struct error *drain_start(struct drain *drain) {
@@ -175,13 +175,13 @@ struct error *drain_start(struct drain *drain) {
         RETURN_IF_ERROR(thread_start("cgrec-drain", keep_empty, thread, &thread->id));
         drain->threads.count++;
     }
-    return NULL;
+    return nullptr;
 }
 
 void drain_stop(struct drain *drain) {
     eventfd_write(drain->stop_fd, 1);
     vector_for_each (thread, &drain->threads)
-        pthread_join(thread->id, NULL);
+        pthread_join(thread->id, nullptr);
     vector_deinit(&drain->threads);
 }
 
@@ -192,11 +192,11 @@ void drain_flush(struct drain *drain, struct journal *journal) {
     collect(drain, 0, drain->cpu_count, false, true);
     sink_put(journal->sink,
              (struct cgz_header){.kind = CGZ_FLUSH, .ring = CGZ_NO_RING, .last_time = complete},
-             (struct span){0});
+             (struct span){});
 }
 
 struct record_counts drain_counts(const struct drain *drain) {
-    struct record_counts total = {0};
+    struct record_counts total = {};
     for (size_t i = 0; i < 2 * drain->cpu_count; i++) {
         total.samples += drain->streams[i].counts.samples;
         total.switches += drain->streams[i].counts.switches;

@@ -21,9 +21,9 @@ struct drain {
     int stop_fd;
 };
 
-MUST_CHECK struct error *drain_init(struct drain *drain, struct stream_context context,
-                                    const struct abilities *abilities,
-                                    struct drain_options options);
+[[nodiscard]] struct error *drain_init(struct drain *drain, struct stream_context context,
+                                       const struct abilities *abilities,
+                                       struct drain_options options);
 void drain_deinit(struct drain *drain);
 
 // `place` is the CPU's among those online. NULL for the records of one that gives none.
@@ -31,7 +31,7 @@ struct stream *drain_stream(const struct drain *drain, size_t place, bool sideba
 // Before the start: maps the tid of each new FORK record to its parent's.
 void drain_find_births(struct drain *drain, struct map *births);
 
-MUST_CHECK struct error *drain_start(struct drain *drain);
+[[nodiscard]] struct error *drain_start(struct drain *drain);
 void drain_stop(struct drain *drain);
 // Passes on all that the rings hold now, sideband first, and says up to when that is complete.
 void drain_flush(struct drain *drain, struct journal *journal);

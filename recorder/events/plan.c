@@ -18,10 +18,10 @@ void plan_leave_out(struct plan *plan, const char *format, ...) {
 }
 
 char *plan_left_out(const struct plan *plan) {
-    struct buffer line = {0};
+    struct buffer line = {};
     vector_for_each (part, &plan->left_out)
         buffer_format(&line, "%s%s", line.size ? "; " : "", *part);
-    return line.size ? buffer_string(&line) : NULL;
+    return line.size ? buffer_string(&line) : nullptr;
 }
 
 static bool inherits(const struct plan *plan, uint32_t flags) {
@@ -82,7 +82,7 @@ bool plan_has_room(struct plan *plan, size_t events, const char *what) {
 }
 
 static size_t events_that_fit(const struct target *target) {
-    AUTO_VECTOR u32_vector tids = {0};
+    AUTO_VECTOR u32_vector tids = {};
     if (target_is_tasks(target))
         target_list_threads(target, &tids);
     size_t cpus = target->online_cpus.count;

@@ -18,8 +18,9 @@ struct plan {
     size_t spare_events; // How many more fit on the target, for the descriptors that it takes.
 };
 
-MUST_CHECK struct error *plan_init(struct plan *plan, const struct event_request *request,
-                                   const struct target *target, const struct abilities *abilities);
+[[nodiscard]] struct error *plan_init(struct plan *plan, const struct event_request *request,
+                                      const struct target *target,
+                                      const struct abilities *abilities);
 void plan_deinit(struct plan *plan);
 
 // One line, or NULL if nothing was left out. The caller frees it.
@@ -58,6 +59,6 @@ void plan_add_stack(const struct plan *plan, struct perf_event_attr *attr);
 // False, with a word on it, if the target's threads need too many descriptors for that.
 bool plan_has_room(struct plan *plan, size_t events, const char *what);
 
-MUST_CHECK struct error *plan_profile(struct plan *plan);
+[[nodiscard]] struct error *plan_profile(struct plan *plan);
 void plan_switches(struct plan *plan);
-MUST_CHECK struct error *plan_counters(struct plan *plan);
+[[nodiscard]] struct error *plan_counters(struct plan *plan);

@@ -38,11 +38,11 @@ static struct error *try_counters(struct plan *plan, const string_vector *names,
             plan_leave_out(plan, "a counter (%s)", why->message);
         error_destroy(why);
     }
-    return NULL;
+    return nullptr;
 }
 
 struct error *plan_counters(struct plan *plan) {
-    CLEANUP(string_vector_deinit) string_vector names = {0};
+    CLEANUP(string_vector_deinit) string_vector names = {};
     list_counters(plan, &names);
     if (names.count > MOST_COUNTERS)
         return error_wrong_call("--counters: the limit is %d events", MOST_COUNTERS);
@@ -53,10 +53,10 @@ struct error *plan_counters(struct plan *plan) {
     bool wants_leader =
         names.count && plan->abilities.kernel && plan->request->switches != SWITCHES_NONE;
     int trial = wants_leader ? plan_try(plan, &reader, 0, -1) : -1;
-    CLEANUP(event_table_deinit) struct event_table chosen = {0};
+    CLEANUP(event_table_deinit) struct event_table chosen = {};
     RETURN_IF_ERROR(error_within(try_counters(plan, &names, trial, &chosen), "--counters"));
     if (!chosen.list.count || !plan_has_room(plan, chosen.list.count + 1, "counters"))
-        return NULL;
+        return nullptr;
     if (wants_leader && trial < 0)
         plan_leave_out(plan, "counters for each thread (reading them at switches needs Linux 6.12, "
                              "or -a, -G or -t)");
@@ -71,5 +71,5 @@ struct error *plan_counters(struct plan *plan) {
         if (trial >= 0)
             added->leader = leader;
     }
-    return NULL;
+    return nullptr;
 }

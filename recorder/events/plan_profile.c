@@ -42,7 +42,7 @@ static struct error *describe(struct plan *plan, const char *name, struct perf_e
     attr->sample_type |= attr->type == PERF_TYPE_TRACEPOINT ? PERF_SAMPLE_RAW : 0;
     plan_add_stack(plan, attr);
     set_rate(plan, attr);
-    return NULL;
+    return nullptr;
 }
 
 static bool add_with_branches(struct plan *plan, const char *name, struct perf_event_attr attr) {
@@ -58,13 +58,13 @@ static struct error *add_profiled(struct plan *plan, const char *name) {
     struct perf_event_attr attr;
     RETURN_IF_ERROR(describe(plan, name, &attr));
     if (add_with_branches(plan, name, attr))
-        return NULL;
+        return nullptr;
     if (plan_try(plan, &attr, 0, -1) < 0)
         return explain_refusal(&plan->abilities, name, &attr);
     if (plan->request->branches)
         plan_leave_out(plan, "branch stacks (this CPU has none for %s)", name);
     plan_add(plan, name, attr, EVENT_PROFILED);
-    return NULL;
+    return nullptr;
 }
 
 struct error *plan_profile(struct plan *plan) {
@@ -77,12 +77,13 @@ struct error *plan_profile(struct plan *plan) {
     if (!request->events.count) {
         struct perf_event_attr cycles;
         RETURN_IF_ERROR(describe(plan, "cycles", &cycles));
-        return add_with_branches(plan, "cycles", cycles) ? NULL : add_profiled(plan, "cpu-clock");
+        return add_with_branches(plan, "cycles", cycles) ? nullptr
+                                                         : add_profiled(plan, "cpu-clock");
     }
     vector_for_each (name, &request->events) {
         string_vector earlier = {request->events.items, (size_t)(name - request->events.items)};
         if (!string_vector_has(&earlier, *name))
             RETURN_IF_ERROR(error_within(add_profiled(plan, *name), "-e"));
     }
-    return NULL;
+    return nullptr;
 }

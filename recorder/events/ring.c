@@ -5,7 +5,7 @@
 
 struct error *ring_init(struct ring *ring, const struct abilities *abilities, uint32_t cpu,
                         size_t size, uint32_t watermark) {
-    *ring = (struct ring){0};
+    *ring = (struct ring){};
     struct perf_event_attr attr = blank_attr(abilities);
     attr.watermark = 1;
     attr.wakeup_watermark = watermark;
@@ -14,14 +14,14 @@ struct error *ring_init(struct ring *ring, const struct abilities *abilities, ui
         return explain_refusal(abilities, "a ring", &attr);
     size_t page = (size_t)getpagesize();
     // Without PROT_WRITE the kernel would overwrite what we have not read, and not say so.
-    uint8_t *mapped = mmap(NULL, page + size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+    uint8_t *mapped = mmap(nullptr, page + size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
     if (mapped == MAP_FAILED) {
         struct error *error = error_from_errno("cannot map a ring of %zu KiB", size / KIB);
         close(fd);
         return error;
     }
     *ring = (struct ring){fd, (struct perf_event_mmap_page *)mapped, mapped + page, size};
-    return NULL;
+    return nullptr;
 }
 
 void ring_deinit(struct ring *ring) {
@@ -29,7 +29,7 @@ void ring_deinit(struct ring *ring) {
         return;
     munmap(ring->control, (size_t)getpagesize() + ring->size);
     close(ring->fd);
-    ring->control = NULL;
+    ring->control = nullptr;
 }
 
 size_t ring_unread_size(const struct ring *ring) {

@@ -13,8 +13,8 @@ struct ring {
 
 // poll() on `fd` wakes after each `watermark` bytes. Over the limit on locked memory, the error's
 // code is EPERM.
-MUST_CHECK struct error *ring_init(struct ring *ring, const struct abilities *abilities,
-                                   uint32_t cpu, size_t size, uint32_t watermark);
+[[nodiscard]] struct error *ring_init(struct ring *ring, const struct abilities *abilities,
+                                      uint32_t cpu, size_t size, uint32_t watermark);
 void ring_deinit(struct ring *ring);
 
 size_t ring_unread_size(const struct ring *ring);

@@ -29,7 +29,7 @@ struct error *event_spec_parse(const char *text, struct tracefs *tracefs,
         *colon = 0;
     }
     if (event_from_name(name, attr))
-        return NULL;
+        return nullptr;
     if ((colon = strchr(name, ':')) && !strchr(name, '/')) {
         AUTO_FREE char *first = must_have(strndup(name, (size_t)(colon - name)));
         if (event_from_name(first, attr))
@@ -39,7 +39,7 @@ struct error *event_spec_parse(const char *text, struct tracefs *tracefs,
         RETURN_IF_ERROR(tracefs_find(tracefs, name, &id));
         attr->type = PERF_TYPE_TRACEPOINT;
         attr->config = id;
-        return NULL;
+        return nullptr;
     }
     const char *nearest = nearest_event_name(name);
     if (nearest)

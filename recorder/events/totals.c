@@ -33,7 +33,7 @@ void store_counter_totals(const struct descriptors *descriptors, struct journal 
         struct counter_reader reader;
         counter_reader_init(&reader, read_one->attr.read_format, read_totals(descriptor, words));
         for (struct counter_value counter; counter_reader_next(&reader, &counter);) {
-            const struct event *event = counter.id ? event_by_id(events, counter.id) : NULL;
+            const struct event *event = counter.id ? event_by_id(events, counter.id) : nullptr;
             if (!event)
                 continue;
             uint32_t index = event_index(events, event);

@@ -19,12 +19,13 @@ void tracefs_deinit(struct tracefs *tracefs) {
     vector_deinit(&tracefs->found);
 }
 
-static int open_events_folder(void) {
+static int open_events_folder() {
     int fd = open("/sys/kernel/tracing/events", O_PATH | O_CLOEXEC);
     if (fd >= 0)
         return fd;
     AUTO_CLOSE int context = (int)syscall(SYS_fsopen, "tracefs", FSOPEN_CLOEXEC);
-    if (context < 0 || syscall(SYS_fsconfig, context, FSCONFIG_CMD_CREATE, NULL, NULL, 0) != 0)
+    if (context < 0 ||
+        syscall(SYS_fsconfig, context, FSCONFIG_CMD_CREATE, nullptr, nullptr, 0) != 0)
         return -1;
     AUTO_CLOSE int root = (int)syscall(SYS_fsmount, context, FSMOUNT_CLOEXEC, 0);
     return openat(root, "events", O_PATH | O_CLOEXEC);
@@ -37,7 +38,7 @@ struct error *tracefs_find(struct tracefs *tracefs, const char *name, uint64_t *
     int system_length = (int)strcspn(name, ":");
     AUTO_FREE char *path =
         string_format("%.*s/%s/format", system_length, name, name + system_length + 1);
-    CLEANUP(buffer_deinit) struct buffer format = {0};
+    CLEANUP(buffer_deinit) struct buffer format = {};
     if (tracefs->fd < 0 || !read_file_at(tracefs->fd, path, MIB, &format))
         return error_create(tracefs->fd >= 0 && errno != EACCES
                                 ? "this kernel has no tracepoint '%s'"
@@ -48,7 +49,7 @@ struct error *tracefs_find(struct tracefs *tracefs, const char *name, uint64_t *
                 (struct fact){FACT_TRACEPOINT,
                               .tracepoint = {*id, string_format("%.*s", system_length, name),
                                              string_copy(buffer_string(&format))}});
-    return NULL;
+    return nullptr;
 }
 
 void tracefs_describe(const struct tracefs *tracefs, struct journal *journal) {

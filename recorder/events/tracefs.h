@@ -11,6 +11,6 @@ struct tracefs {
 
 void tracefs_deinit(struct tracefs *tracefs);
 // `name` is like "sched:sched_switch".
-MUST_CHECK struct error *tracefs_find(struct tracefs *tracefs, const char *name, uint64_t *id);
+[[nodiscard]] struct error *tracefs_find(struct tracefs *tracefs, const char *name, uint64_t *id);
 // Stores the format of each that was found.
 void tracefs_describe(const struct tracefs *tracefs, struct journal *journal);

@@ -14,8 +14,8 @@
 
 // The id in one of sudo's variables, or -1.
 static uid_t sudo_id(const char *variable) {
-    const char *text = geteuid() == 0 ? secure_getenv(variable) : NULL;
-    return text && *text ? (uid_t)strtoul(text, NULL, 10) : (uid_t)-1;
+    const char *text = geteuid() == 0 ? secure_getenv(variable) : nullptr;
+    return text && *text ? (uid_t)strtoul(text, nullptr, 10) : (uid_t)-1;
 }
 
 static bool is_trusted(const struct stat *status) {
@@ -32,7 +32,7 @@ static struct error *create_draft(struct destination *destination) {
     destination->draft_path = string_copy(draft);
     // Where the file system has no owners, it simply stays root's.
     (void)!fchown(destination->fd, sudo_id("SUDO_UID"), sudo_id("SUDO_GID"));
-    return NULL;
+    return nullptr;
 }
 
 // Opening a FIFO that nobody reads would wait for ever.
@@ -67,7 +67,7 @@ static struct error *open_stream(struct destination *destination, const struct s
     if (fstat(destination->fd, &status) != 0 || !is_stream(&status) || !is_trusted(&status))
         return error_create("%s leads to something of another user's", path);
     fcntl(destination->fd, F_SETFL, 0);
-    return NULL;
+    return nullptr;
 }
 
 struct error *destination_init(struct destination *destination, const char *path) {
@@ -87,7 +87,7 @@ struct error *destination_init(struct destination *destination, const char *path
     }
     return isatty(destination->fd) ? error_create("a trace is binary, and not for a terminal; "
                                                   "name a file with -o")
-                                   : NULL;
+                                   : nullptr;
 }
 
 void destination_deinit(struct destination *destination) {
@@ -100,9 +100,9 @@ void destination_deinit(struct destination *destination) {
 
 struct error *destination_publish(struct destination *destination) {
     if (!destination->draft_path)
-        return NULL;
+        return nullptr;
     AUTO_FREE char *draft = destination->draft_path;
-    destination->draft_path = NULL;
+    destination->draft_path = nullptr;
     const char *path = destination->path;
     AUTO_FREE char *old = string_format("%s.old", path);
     struct stat status;
@@ -111,7 +111,7 @@ struct error *destination_publish(struct destination *destination) {
         return error_from_errno("the trace is in %s, since %s cannot be kept as %s", draft, path,
                                 old);
     return rename(draft, path) == 0
-               ? NULL
+               ? nullptr
                : error_from_errno("the trace is in %s, since it cannot be named %s", draft, path);
 }
 

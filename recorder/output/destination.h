@@ -10,10 +10,10 @@ struct destination {
     int fd;
 };
 
-MUST_CHECK struct error *destination_init(struct destination *destination, const char *path);
+[[nodiscard]] struct error *destination_init(struct destination *destination, const char *path);
 // Removes a file that never got its name.
 void destination_deinit(struct destination *destination);
 // Keeps an existing file as PATH.old.
-MUST_CHECK struct error *destination_publish(struct destination *destination);
+[[nodiscard]] struct error *destination_publish(struct destination *destination);
 // "-", or another name for the pipe that standard output is.
 bool is_standard_output(const char *path);

@@ -13,8 +13,7 @@ static struct {
     atomic_bool typed;
 } caught;
 
-static void on_signal(int number, siginfo_t *info, void *context) {
-    (void)context;
+static void on_signal(int number, siginfo_t *info, void *) {
     int saved = errno;
     if (number != SIGCHLD) {
         caught.typed = number == SIGINT && info->si_code == SI_KERNEL;
@@ -24,31 +23,31 @@ static void on_signal(int number, siginfo_t *info, void *context) {
     errno = saved;
 }
 
-struct error *signals_catch(void) {
+struct error *signals_catch() {
     if (sem_init(&caught.wakeups, 0, 0) != 0)
         return error_from_errno("cannot make a semaphore");
     struct sigaction action = {.sa_sigaction = on_signal,
                                .sa_flags = SA_SIGINFO | SA_RESTART | SA_NOCLDSTOP};
-    sigaction(SIGINT, &action, NULL);
-    sigaction(SIGTERM, &action, NULL);
-    sigaction(SIGCHLD, &action, NULL);
+    sigaction(SIGINT, &action, nullptr);
+    sigaction(SIGTERM, &action, nullptr);
+    sigaction(SIGCHLD, &action, nullptr);
     if (signal(SIGHUP, SIG_IGN) != SIG_IGN) // Under nohup it stays ignored.
-        sigaction(SIGHUP, &action, NULL);
+        sigaction(SIGHUP, &action, nullptr);
     // A write then fails with an error, which says what happened.
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
-    return NULL;
+    return nullptr;
 }
 
-int stop_signal(void) {
+int stop_signal() {
     return caught.stop;
 }
 
-bool stop_signal_was_typed(void) {
+bool stop_signal_was_typed() {
     return caught.typed;
 }
 
-void wake_main_thread(void) {
+void wake_main_thread() {
     sem_post(&caught.wakeups);
 }
 

@@ -58,15 +58,15 @@ static void fail(struct sink *sink, struct error *error) {
 
 // Only here can the thread be cancelled, which is the way out of a stalled write.
 static struct error *write_chunk(struct sink *sink, struct queued *queued) {
-    pthread_setcancelstate(PTHREAD_CANCEL_ENABLE, NULL);
+    pthread_setcancelstate(PTHREAD_CANCEL_ENABLE, nullptr);
     struct error *error = cgz_write(&sink->writer, &queued->chunk);
-    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, NULL);
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, nullptr);
     return error;
 }
 
 static void *write_queue(void *argument) {
     struct sink *sink = argument;
-    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, NULL);
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, nullptr);
     pthread_mutex_lock(&sink->lock);
     while (!sink->failed && !(sink->ended && STAILQ_EMPTY(&sink->queue))) {
         struct queued *queued = STAILQ_FIRST(&sink->queue);
@@ -85,7 +85,7 @@ static void *write_queue(void *argument) {
         pthread_cond_broadcast(&sink->has_room);
     }
     pthread_mutex_unlock(&sink->lock);
-    return NULL;
+    return nullptr;
 }
 
 struct sink *sink_create(int fd, uint64_t size_limit) {
@@ -106,7 +106,7 @@ void sink_destroy(struct sink *sink) {
     if (sink->began) {
         if (sink->failed)
             pthread_cancel(sink->thread);
-        pthread_join(sink->thread, NULL);
+        pthread_join(sink->thread, nullptr);
     }
     for (struct queued *queued; (queued = STAILQ_FIRST(&sink->queue));) {
         STAILQ_REMOVE_HEAD(&sink->queue, link);
@@ -136,7 +136,7 @@ static void wait_until_queue_is_within(struct sink *sink, size_t size) {
 static struct queued *pack(struct sink *sink, struct cgz_header header, const struct span *parts,
                            size_t count) {
     pthread_mutex_lock(&sink->lock);
-    struct cgz_packer packer = {0};
+    struct cgz_packer packer = {};
     if (sink->idle_packers.count)
         packer = sink->idle_packers.items[--sink->idle_packers.count];
     pthread_mutex_unlock(&sink->lock);
@@ -154,7 +154,7 @@ static struct queued *pack(struct sink *sink, struct cgz_header header, const st
     wait_until_queue_is_within(sink, QUEUE_LIMIT);
     if (sink->failed || sink->ended) {
         queued_destroy(queued);
-        return NULL;
+        return nullptr;
     }
     sink->queued_size += bytes->size;
     sink->size += bytes->size;
@@ -166,7 +166,7 @@ static struct queued *pack(struct sink *sink, struct cgz_header header, const st
 }
 
 struct error *sink_begin(struct sink *sink, const struct event_table *events) {
-    CLEANUP(buffer_deinit) struct buffer table = {0};
+    CLEANUP(buffer_deinit) struct buffer table = {};
     event_table_encode(events, &table);
     struct cgz_header header = {.kind = CGZ_EVENTS, .flags = CGZ_REQUIRED, .ring = CGZ_NO_RING};
     struct queued *queued = pack(sink, header, &(struct span){table.bytes, table.size}, 1);
@@ -206,11 +206,11 @@ void sink_put_blob(struct sink *sink, uint32_t blob, struct span contents) {
 
 struct error *sink_end(struct sink *sink, uint64_t time) {
     sink_put(sink, (struct cgz_header){.kind = CGZ_END, .ring = CGZ_NO_RING, .last_time = time},
-             (struct span){0});
+             (struct span){});
     pthread_mutex_lock(&sink->lock);
     wait_until_queue_is_within(sink, 0);
     struct error *error = sink->error;
-    sink->error = NULL;
+    sink->error = nullptr;
     pthread_mutex_unlock(&sink->lock);
     return error;
 }

@@ -13,7 +13,7 @@ struct sink *sink_create(int fd, uint64_t size_limit);
 void sink_destroy(struct sink *sink);
 
 // Nothing is written before this, which puts the events ahead of whatever is queued.
-MUST_CHECK struct error *sink_begin(struct sink *sink, const struct event_table *events);
+[[nodiscard]] struct error *sink_begin(struct sink *sink, const struct event_table *events);
 void sink_put(struct sink *sink, struct cgz_header header, struct span payload);
 // A chunk of several frames, as for cgz_pack.
 void sink_put_parts(struct sink *sink, struct cgz_header header, const struct span *parts,
@@ -22,7 +22,7 @@ void sink_put_parts(struct sink *sink, struct cgz_header header, const struct sp
 uint32_t sink_new_blob(struct sink *sink);
 void sink_put_blob(struct sink *sink, uint32_t blob, struct span contents);
 // Ends the trace, and waits until all is written. Returns the first failure, if there was one.
-MUST_CHECK struct error *sink_end(struct sink *sink, uint64_t time);
+[[nodiscard]] struct error *sink_end(struct sink *sink, uint64_t time);
 
 bool sink_is_full(const struct sink *sink);
 bool sink_has_failed(const struct sink *sink);

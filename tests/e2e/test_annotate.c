@@ -15,7 +15,7 @@ static struct {
 
 // Takes the place of Capstone's, for the views that run in this process.
 cs_err cs_open(cs_arch arch, cs_mode mode, csh *handle) {
-    __typeof__(cs_open) *real = dlsym(RTLD_NEXT, "cs_open");
+    typeof(&cs_open) real = dlsym(RTLD_NEXT, "cs_open");
     disassembled.functions++;
     disassembled.after_output_began += access("result", F_OK) == 0;
     return real(arch, mode, handle);
@@ -57,7 +57,8 @@ static void instructions_and_lines_are_those_of_llvm(void **state) {
         struct csv rows = csv_parse(run_ok("cganalyze annotate --symbols mixed --format csv"));
         assert_int_equal(rows.rows, mixed.count);
         for (size_t i = 0; i < rows.rows; i++)
-            assert_int_equal(strtoull(csv_text(&rows, i, "address"), NULL, 16), mixed.addresses[i]);
+            assert_int_equal(strtoull(csv_text(&rows, i, "address"), nullptr, 16),
+                             mixed.addresses[i]);
         assert_string_equal(csv_text(&rows, 0, "self_pct"), "75.00");
         assert_int_equal(csv_number(&rows, 0, "samples"), 2);
         assert_int_equal(csv_number(&rows, rows.rows - 1, "self"), 25);
@@ -93,7 +94,7 @@ static void cold_stretches_are_folded(void **state) {
     assert_lacks(text, "sink += 3");
     const char *count = "awk '/ folded/ { gsub(/[^0-9]/, \"\"); all += $0; next } "
                         "/^[ .%0-9>]+ [0-9a-f]+   / { all++ } END { print all }'";
-    assert_int_equal(strtoull(run_ok("cganalyze annotate -S mixed | %s", count), NULL, 10),
+    assert_int_equal(strtoull(run_ok("cganalyze annotate -S mixed | %s", count), nullptr, 10),
                      dump_function("loops", "mixed").count);
 }
 
@@ -141,12 +142,12 @@ static void all_of_libc_splits_as_objdump_splits_it(void **state) {
     struct synthetic *trace = begin_trace(&program);
     char *starts = run_ok("readelf -wNf libc | sed -n 's/.* FDE .*pc=//p' | tail -n +3");
     for (char *line; (line = strsep(&starts, "\n")) && *line;)
-        add_sample(trace, &program, strtoull(line, NULL, 16), 1);
+        add_sample(trace, &program, strtoull(line, nullptr, 16), 1);
     synthetic_finish(trace);
     run_ok("cganalyze annotate --top 100000 --format csv | tail -n +2 | cut -d, -f2 | sort >ours");
-    assert_true(strtoull(run_ok("wc -l <ours"), NULL, 10) > 200000);
+    assert_true(strtoull(run_ok("wc -l <ours"), nullptr, 10) > 200000);
     // The unwind entry of the signal trampoline begins one byte early.
-    assert_in_range(strtoull(run_ok("comm -23 ours theirs | wc -l"), NULL, 10), 0, 3);
+    assert_in_range(strtoull(run_ok("comm -23 ours theirs | wc -l"), nullptr, 10), 0, 3);
 }
 
 static void without_a_build_id_only_the_file_that_ran_gives_code(void **state) {
@@ -164,7 +165,7 @@ static void a_hot_loop_gets_its_own_line(void **state) {
     struct csv rows = csv_parse(run_ok("cganalyze annotate --top 1 --format csv"));
     assert_string_equal(csv_text(&rows, 0, "symbol"), "hot");
     assert_true(csv_sum(&rows, "self", "srcline", "loops.c:26") * 10 >
-                csv_sum(&rows, "self", NULL, NULL) * 9);
+                csv_sum(&rows, "self", nullptr, nullptr) * 9);
     assert_contains(run_ok("cganalyze annotate | grep -m1 -A1 'Hottest lines'"),
                     "%  loops.c:26  for (unsigned long i = 0;");
 }
@@ -197,7 +198,7 @@ static void rendering_opens_no_file(void **state) {
     }
 }
 
-int main(void) {
+int main() {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(instructions_and_lines_are_those_of_llvm),
         cmocka_unit_test(inlined_code_is_marked_and_calls_are_named),

@@ -65,7 +65,7 @@ static struct scene write_blocks(const char *arch, uint64_t branch_type) {
     add_sample(&scene, (struct synthetic_sample){.ip = mixed[3], .period = 30},
                STACK({mixed[9], helper[0], .predicted = 1, .cycles = 6},
                      {mixed[9], mixed[2], .predicted = 1, .cycles = 5},
-                     {hot, mixed[6], .predicted = 1, .cycles = 99}, {0}, {0}));
+                     {hot, mixed[6], .predicted = 1, .cycles = 99}, {}, {}));
     // One block has no cycles, one runs backwards, and one leaves its function.
     add_sample(&scene, (struct synthetic_sample){.ip = helper[0], .period = 10},
                STACK({mixed[9], helper[0], .predicted = 1},
@@ -80,7 +80,7 @@ static void assert_cell(const struct csv *rows, const char *symbol, const char *
                         double expected) {
     const char *cell = csv_text(rows, csv_row(rows, "symbol", symbol), column);
     assert_true(*cell);
-    assert_near(strtod(cell, NULL), expected, 0.0051);
+    assert_near(strtod(cell, nullptr), expected, 0.0051);
 }
 
 static void ipc_sums_every_block_inside_a_function(void **state) {
@@ -153,7 +153,7 @@ static void write_counts(bool has_instructions) {
                                                {1, .ip = scene.hot.addresses[2], .period = 1000},
                                                {1, .ip = scene.mixed.addresses[0], .period = 50}};
     for (size_t i = 0; i < (has_instructions ? ARRAY_SIZE(samples) : 3); i++)
-        add_sample(&scene, samples[i], NULL, 0);
+        add_sample(&scene, samples[i], nullptr, 0);
     synthetic_finish(scene.trace);
 }
 
@@ -189,16 +189,16 @@ static void recorded_branches_are_those_that_perf_dumps(void **state) {
         struct csv rows = csv_parse(run_ok("cganalyze branches -b --idle --format csv"));
         double missed = 0;
         for (size_t i = 0; i < rows.rows; i++)
-            missed += strtod(csv_text(&rows, i, "mispredicted_pct"), NULL) / 100 *
+            missed += strtod(csv_text(&rows, i, "mispredicted_pct"), nullptr) / 100 *
                       (double)csv_number(&rows, i, "self");
-        assert_int_equal(csv_sum(&rows, "self", NULL, NULL),
+        assert_int_equal(csv_sum(&rows, "self", nullptr, nullptr),
                          strtoull(run_ok("wc -l <dump"), 0, 10));
-        assert_near(missed, strtod(run("grep -c 'cycles M' dump").out, NULL), 1);
+        assert_near(missed, strtod(run("grep -c 'cycles M' dump").out, nullptr), 1);
         run_ok("cganalyze branches --ipc && cganalyze annotate branches");
     }
 }
 
-int main(void) {
+int main() {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(ipc_sums_every_block_inside_a_function),
         cmocka_unit_test(annotate_shows_each_block),

@@ -36,36 +36,36 @@ static struct schedule *begin_shop(double length_ms) {
 }
 
 static void wake_and_run(struct schedule *schedule, uint32_t cpu, double ms, uint32_t tid) {
-    schedule_wake(schedule, cpu, ms, NULL, tid);
-    schedule_switch(schedule, cpu, ms, 'R', NULL, tid);
+    schedule_wake(schedule, cpu, ms, nullptr, tid);
+    schedule_switch(schedule, cpu, ms, 'R', nullptr, tid);
 }
 
 // CPU 0  idle 0-10, hog 10-40, worker 40-50, web 50-60, hog 60-100. web wakes at 20, worker at 35.
 // CPU 1  shell 0-5, idle 5-32, db 32-70, idle. db wakes at 30.
-static void write_shop(void) {
+static void write_shop() {
     struct schedule *schedule = begin_shop(100);
     wake_and_run(schedule, 1, -1, SHELL);
-    schedule_switch(schedule, 1, 5, 'S', NULL, IDLE);
-    schedule_wake(schedule, 1, 30, NULL, DB);
-    schedule_switch(schedule, 1, 32, 'R', NULL, DB);
+    schedule_switch(schedule, 1, 5, 'S', nullptr, IDLE);
+    schedule_wake(schedule, 1, 30, nullptr, DB);
+    schedule_switch(schedule, 1, 32, 'R', nullptr, DB);
     schedule_sample(schedule, 1, 50, "main;query");
-    schedule_switch(schedule, 1, 70, 'S', NULL, IDLE);
+    schedule_switch(schedule, 1, 70, 'S', nullptr, IDLE);
     wake_and_run(schedule, 0, 10, HOG);
     schedule_sample(schedule, 0, 11, "main;crunch");
     schedule_sample(schedule, 0, 12, "main;crunch");
     schedule_sample(schedule, 0, 13, "main;crunch");
-    schedule_wake(schedule, 0, 20, NULL, WEB);
-    schedule_wake(schedule, 0, 35, NULL, WORKER);
-    schedule_switch(schedule, 0, 40, 'R', NULL, WORKER);
-    schedule_switch(schedule, 0, 50, 'S', NULL, WEB);
-    schedule_switch(schedule, 0, 60, 'S', NULL, HOG);
+    schedule_wake(schedule, 0, 20, nullptr, WEB);
+    schedule_wake(schedule, 0, 35, nullptr, WORKER);
+    schedule_switch(schedule, 0, 40, 'R', nullptr, WORKER);
+    schedule_switch(schedule, 0, 50, 'S', nullptr, WEB);
+    schedule_switch(schedule, 0, 60, 'S', nullptr, HOG);
     schedule_finish(schedule);
 }
 
 // A line for each row, with these columns. Those that end in _ns are in milliseconds.
 static const char *listed(const char *call, const char *columns) {
     struct csv rows = csv_parse(run_ok("cganalyze %s --format csv", call));
-    CLEANUP(buffer_deinit) struct buffer text = {0};
+    CLEANUP(buffer_deinit) struct buffer text = {};
     for (size_t row = 0; row < rows.rows; row++) {
         char *rest = arena_format(test_arena(), "%s", columns);
         for (const char *column; (column = strsep(&rest, " "));) {
@@ -134,7 +134,7 @@ static void a_thread_that_is_pulled_away_waited_for_the_cpu_it_left(void **state
     wake_and_run(schedule, 0, 0, WEB);
     wake_and_run(schedule, 1, 0, DB);
     wake_and_run(schedule, 0, 10, HOG);
-    schedule_switch(schedule, 1, 30, 'S', NULL, WEB);
+    schedule_switch(schedule, 1, 30, 'S', nullptr, WEB);
     schedule_finish(schedule);
     assert_string_equal(listed("neighbours", "victim culprit wait_ns"), "/shop/web /batch 20\n");
     assert_contains(listed("stat", "event count"), "cpu-migrations 1\n");
@@ -145,7 +145,7 @@ static void a_wait_that_outlasts_many_switches_is_still_exact(void **state) {
     // The more CPUs there are, the less is remembered of each.
     synthetic_property(schedule_trace(schedule), "cpus", "0-255");
     wake_and_run(schedule, 0, 0, WEB);
-    schedule_wake(schedule, 0, 1, NULL, DB);
+    schedule_wake(schedule, 0, 1, nullptr, DB);
     wake_and_run(schedule, 0, 1, HOG);
     for (int step = 0; step < 50000; step++) {
         schedule_switch(schedule, 0, 1.015 + step * 0.02, 'R', "main", DB);
@@ -163,7 +163,7 @@ static void what_lost_records_hide_is_charged_to_nobody(void **state) {
     wake_and_run(schedule, 0, 0, WEB);
     wake_and_run(schedule, 0, 10, HOG);
     schedule_loss(schedule, 0, 60);
-    schedule_switch(schedule, 0, 60, 'S', NULL, WEB);
+    schedule_switch(schedule, 0, 60, 'S', nullptr, WEB);
     wake_and_run(schedule, 1, 0, SHELL);
     schedule_finish(schedule);
     assert_string_equal(listed("cgroups --depth 0", "cgroup cpu_ns runnable_ns"),
@@ -179,7 +179,7 @@ static void a_path_that_is_made_again_is_one_row_at_any_depth(void **state) {
             name_cgroup_id(schedule, 20 + i, deep);
         schedule_task(schedule, (struct schedule_task){20 + i, "job", 'S', .cgroup = 20 + i});
         wake_and_run(schedule, 0, 10 + 20 * i, 20 + i);
-        schedule_switch(schedule, 0, 20 + 20 * i, 'S', NULL, IDLE);
+        schedule_switch(schedule, 0, 20 + 20 * i, 'S', nullptr, IDLE);
     }
     schedule_finish(schedule);
     const char *rows = listed("cgroups", "cgroup cpu_ns");
@@ -274,11 +274,11 @@ static void a_large_host_adds_up_for_any_number_of_workers(void **state) {
     struct host_shape shape = {8, 400, 100, {2, 50, 20}, 3000, 1000};
     struct host_truth truth = write_host("trace.cgz", &shape);
     struct csv rows = csv_parse(run_ok("cganalyze cgroups --format csv -I 7"));
-    assert_int_equal(csv_sum(&rows, "self_cpu_ns", NULL, NULL), 8 * truth.duration_ns);
+    assert_int_equal(csv_sum(&rows, "self_cpu_ns", nullptr, nullptr), 8 * truth.duration_ns);
     assert_int_equal(csv_sum(&rows, "cpu_ns", "cgroup", "/"), truth.running_ns);
     assert_int_equal(csv_sum(&rows, "page-faults", "cgroup", "/kubepods"), truth.faults);
     struct csv blame = csv_parse(run_ok("cganalyze neighbours --format csv -s pid,cpu"));
-    assert_int_equal(csv_sum(&blame, "wait_ns", NULL, NULL),
+    assert_int_equal(csv_sum(&blame, "wait_ns", nullptr, nullptr),
                      csv_sum(&rows, "runnable_ns", "cgroup", "/") +
                          csv_sum(&rows, "throttled_ns", "cgroup", "/"));
     const char *const calls[] = {"cgroups", "neighbours -s comm", "stat -s pod,cpu", "summary"};
@@ -287,7 +287,7 @@ static void a_large_host_adds_up_for_any_number_of_workers(void **state) {
                             run_ok("cganalyze %s -j 5", calls[i]));
 }
 
-int main(void) {
+int main() {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_row_includes_its_descendants_but_never_idle),
         cmocka_unit_test(depth_and_filters_prune_the_tree),

@@ -31,7 +31,7 @@ static const struct shape {
     {"/batch", "[none]", "[none]"},
 };
 
-static void write_host(void) {
+static void write_host() {
     struct synthetic *trace = synthetic_create("trace.cgz");
     synthetic_clock(trace);
     synthetic_fact(trace,
@@ -58,7 +58,7 @@ static void every_runtime_and_driver_is_recognised(void **state) {
 
 static uint64_t weight_in(const char *cgroups) {
     struct csv rows = csv_parse(run_ok("cganalyze --sort pod --format csv -G '%s'", cgroups));
-    return csv_sum(&rows, "self", NULL, NULL);
+    return csv_sum(&rows, "self", nullptr, nullptr);
 }
 
 static void cgroups_are_picked_by_path_container_or_pod(void **state) {
@@ -74,7 +74,7 @@ static void cgroups_are_picked_by_path_container_or_pod(void **state) {
     assert_contains(absent.err, "no cgroup /kube,");
 }
 
-int main(void) {
+int main() {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_runtime_and_driver_is_recognised),
         cmocka_unit_test(cgroups_are_picked_by_path_container_or_pod),

@@ -21,7 +21,7 @@ static void for_each_recording(void (*check)(const struct recording *)) {
     for (char *line; (line = strsep(&lines, "\n")) && *line;) {
         struct recording recording;
         recording.path = arena_format(test_arena(), "%s/%s", folder, strsep(&line, "\t"));
-        recording.samples = strtoull(strsep(&line, "\t"), NULL, 10);
+        recording.samples = strtoull(strsep(&line, "\t"), nullptr, 10);
         recording.perf_reads_it = strcmp(strsep(&line, "\t"), "yes") == 0;
         check(&recording);
     }
@@ -52,7 +52,7 @@ static void weights_per_event_comm_and_dso_are_those_of_perf(void **state) {
     for_each_recording(check_against_perf);
 }
 
-int main(void) {
+int main() {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_has_the_samples_that_the_index_says),
         cmocka_unit_test(weights_per_event_comm_and_dso_are_those_of_perf),

@@ -79,7 +79,7 @@ static void hand_over(struct cpu *cpu, struct task next, bool on_pmu) {
               cpu->totals[CYCLES], CYCLES + 1, cpu->totals[INSTRUCTIONS], INSTRUCTIONS + 1);
     if (on_pmu)
         synthetic_sample(cpu->trace, now);
-    struct span other = {(const uint8_t[8]){0}, 8};
+    struct span other = {(const uint8_t[8]){}, 8};
     now.event = RECORDS;
     synthetic_record(cpu->trace, PERF_RECORD_SWITCH_CPU_WIDE, PERF_RECORD_MISC_SWITCH_OUT, other,
                      now);
@@ -156,7 +156,7 @@ static void a_counter_that_never_ran_has_no_value(void **state) {
     assert_contains(run_ok("cganalyze stat -G /fast"), "not counted");
 }
 
-int main(void) {
+int main() {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(idle_keeps_its_share_and_the_last_turn_counts),
         cmocka_unit_test(multiplexed_counters_are_scaled_and_marked),

@@ -27,7 +27,7 @@ static struct host_truth truth;
 static struct span sound;
 static VECTOR(size_t) chunk_starts; // And the end of the file.
 
-static void write_sound_trace(void) {
+static void write_sound_trace() {
     struct host_shape shape = {2, 8, 5, {1, 20, 10}, .turns = 20, .turns_per_flush = 10};
     truth = write_host("host.cgz", &shape);
     sound = span_of_file("host.cgz");
@@ -44,7 +44,7 @@ static void write_sound_trace(void) {
 static void write_damaged_trace(size_t chunk, enum fault fault, size_t step) {
     size_t start = chunk_starts.items[chunk], end = chunk_starts.items[chunk + 1];
     size_t place = start + hash_u64(step + 1) % (end - start);
-    AUTO_BUFFER file = {0};
+    AUTO_BUFFER file = {};
     buffer_append(&file, sound.bytes, fault == REMOVED ? start : fault == CUT ? place : end);
     if (fault == CHANGED)
         file.bytes[place] ^= 0x5a;
@@ -68,7 +68,7 @@ static struct answer ask(const char *call) {
     struct answer answer = {run_view_call(call, "host.cgz", "result")};
     dup2(saved, STDERR_FILENO);
     answer.messages = text_of_file("messages");
-    struct span result = answer.status == STATUS_DONE ? span_of_file("result") : (struct span){0};
+    struct span result = answer.status == STATUS_DONE ? span_of_file("result") : (struct span){};
     answer.hash = hash_bytes(result.bytes, result.size);
     return answer;
 }
@@ -112,7 +112,7 @@ static uint64_t total_of(const char *call, const char *column) {
     if (ask(call).status == STATUS_FAILED)
         return 0;
     struct csv csv = csv_parse(text_of_file("result"));
-    return csv_sum(&csv, column, NULL, NULL);
+    return csv_sum(&csv, column, nullptr, nullptr);
 }
 
 static void damage_invents_neither_samples_nor_time(void **state) {
@@ -130,7 +130,7 @@ static void damage_invents_neither_samples_nor_time(void **state) {
 
 static void info_finds_damage_in_any_chunk(void **state) {
     for (size_t chunk = 1; chunk + 1 < chunk_starts.count; chunk++) {
-        AUTO_BUFFER file = {0};
+        AUTO_BUFFER file = {};
         buffer_append(&file, sound.bytes, sound.size);
         file.bytes[chunk_starts.items[chunk + 1] - 1] ^= 1;
         save_bytes("host.cgz", buffer_span(&file));
@@ -139,7 +139,7 @@ static void info_finds_damage_in_any_chunk(void **state) {
     }
 }
 
-int main(void) {
+int main() {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_view_tells_of_a_cut),
         cmocka_unit_test(every_view_tells_of_a_changed_byte),
@@ -149,5 +149,5 @@ int main(void) {
     };
     enter_scratch_folder();
     write_sound_trace();
-    return leave_scratch_folder(cmocka_run_group_tests(tests, NULL, NULL));
+    return leave_scratch_folder(cmocka_run_group_tests(tests, nullptr, nullptr));
 }

@@ -4,17 +4,17 @@
 
 // Each line stands for so many samples, of this period.
 static void write_samples(const char *path, unsigned period, const char *counted) {
-    CLEANUP(buffer_deinit) struct buffer lines = {0};
+    CLEANUP(buffer_deinit) struct buffer lines = {};
     for (const char *line = counted; *line; line = strchr(line, '\n') + 1) {
         int length = (int)strcspn(line, " ");
-        for (long left = strtol(line + length, NULL, 10); left; left--)
+        for (long left = strtol(line + length, nullptr, 10); left; left--)
             buffer_format(&lines, "%.*s %u\n", length, line, period);
     }
     write_stacks(path, buffer_string(&lines));
 }
 
 // The processes swap their ids, and the second trace is sampled half as often.
-static void write_pair(void) {
+static void write_pair() {
     write_samples("old.cgz", 10,
                   "web;main;parse 500\nweb;main;render 300\ndb;main;scan 198\ndb;main;gone 2\n");
     write_samples("new.cgz", 20,
@@ -46,7 +46,7 @@ static void few_samples_prove_nothing_whatever_they_weigh(void **state) {
     write_samples("old.cgz", 1000000000, "web;parse 3\nweb;render 1\n");
     write_samples("new.cgz", 1000000000, "web;parse 1\nweb;render 3\n");
     struct csv rows = diff("");
-    assert_int_equal(csv_sum(&rows, "noise", NULL, NULL), 2);
+    assert_int_equal(csv_sum(&rows, "noise", nullptr, nullptr), 2);
     assert_string_equal(csv_text(&rows, 0, "p_value"), "0.485714");
 }
 
@@ -86,11 +86,11 @@ static void folded_lines_have_both_weights(void **state) {
 static void write_waits(const char *path, double lock_ms, double disk_ms) {
     struct schedule *schedule = schedule_create(path, (struct schedule_host){SCHEDULE_CPUS, 1000});
     schedule_task(schedule, (struct schedule_task){10, "web", 'R'});
-    schedule_switch(schedule, 0, -1, 'R', NULL, 10);
+    schedule_switch(schedule, 0, -1, 'R', nullptr, 10);
     schedule_switch(schedule, 0, 1, 'S', "main;lock", SCHEDULE_IDLE);
-    schedule_switch(schedule, 0, 1 + lock_ms, 'R', NULL, 10);
+    schedule_switch(schedule, 0, 1 + lock_ms, 'R', nullptr, 10);
     schedule_switch(schedule, 0, 2 + lock_ms, 'D', "main;commit", SCHEDULE_IDLE);
-    schedule_switch(schedule, 0, 2 + lock_ms + disk_ms, 'R', NULL, 10);
+    schedule_switch(schedule, 0, 2 + lock_ms + disk_ms, 'R', nullptr, 10);
     schedule_switch(schedule, 0, 3 + lock_ms + disk_ms, 'S', "main;nap", SCHEDULE_IDLE);
     schedule_finish(schedule);
 }
@@ -136,13 +136,13 @@ static void a_real_change_is_found(void **state) {
     run_ok("cgrec -o old.cgz split 0.3 && cgrec -o new.cgz sh -c 'split 0.3; stacks plain 300'");
     struct csv rows = diff("--sort symbol --children");
     size_t heavy = csv_row(&rows, "symbol", "heavy");
-    assert_near(strtod(csv_text(&rows, heavy, "delta_pct"), NULL), -37.5, 15);
+    assert_near(strtod(csv_text(&rows, heavy, "delta_pct"), nullptr), -37.5, 15);
     assert_int_equal(csv_number(&rows, heavy, "noise"), 0);
     rows = diff("--sort symbol --children --comms split --percentage relative");
     assert_int_equal(csv_sum(&rows, "noise", "symbol", "heavy"), 1);
 }
 
-int main(void) {
+int main() {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(changes_come_largest_first_with_noise_marked),
         cmocka_unit_test(few_samples_prove_nothing_whatever_they_weigh),

@@ -26,7 +26,7 @@ static const char *const more_calls[] = {
 };
 
 // Its file, its function, its source file and a line of that all have the name.
-static struct program build_program(void) {
+static struct program build_program() {
     run_ok("mkdir -p \"$(dirname \"./$NAME\")\" && "
            "printf 'int main(void) { return 0; } /* %%s */\\n' \"${NAME//[$'\\r\\n']}\" > "
            "\"$NAME.c\" && "
@@ -43,7 +43,7 @@ static void add_samples(struct synthetic *trace, const char *name) {
     synthetic_program(trace, &program);
     uint64_t code = run_time_address(&program, vaddr_of("program", "main"));
     synthetic_comm(trace, 0, JIT_PID, JIT_PID, name);
-    synthetic_functions(trace, JIT_PID, (const char *const[]){name, NULL});
+    synthetic_functions(trace, JIT_PID, (const char *const[]){name, nullptr});
     const uint64_t places[][2] = {{JIT_PID, SYNTHETIC_FUNCTION(0)}, {CODE_PID, code}};
     for (size_t i = 0; i < ARRAY_SIZE(places); i++)
         synthetic_sample(trace,
@@ -74,7 +74,7 @@ static void write_trace(const char *name) {
     schedule_task(schedule, (struct schedule_task){20, name, 'R'});
     // Without its start, whose ; would part the frames here.
     const char *stack = arena_format(test_arena(), "main;%s", name + strlen("=" MARK ";"));
-    schedule_switch(schedule, 0, -1, 'R', NULL, 10);
+    schedule_switch(schedule, 0, -1, 'R', nullptr, 10);
     schedule_switch(schedule, 0, 10, 'S', stack, 20);
     schedule_wake(schedule, 0, 20, stack, 10);
     schedule_switch(schedule, 0, 40, 'R', stack, 10);
@@ -168,7 +168,7 @@ static void the_page_shows_the_name_and_runs_none_of_it(void **state) {
     assert_null(strpbrk(seen, "\033\r"));
 }
 
-int main(void) {
+int main() {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_result_keeps_its_structure),
         cmocka_unit_test(json_gives_the_name_back),

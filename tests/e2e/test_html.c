@@ -119,7 +119,7 @@ static void each_event_is_a_position_of_the_switch(void **state) {
 }
 
 static void a_stack_taller_than_any_canvas_is_drawn_at_both_ends(void **state) {
-    CLEANUP(buffer_deinit) struct buffer stack = {0};
+    CLEANUP(buffer_deinit) struct buffer stack = {};
     buffer_append_string(&stack, "app;main");
     for (int depth = 0; depth < 4000; depth++)
         buffer_append_string(&stack, ";descend");
@@ -158,7 +158,7 @@ static void a_large_page_is_the_same_for_any_number_of_workers(void **state) {
                     expected);
 }
 
-int main(void) {
+int main() {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(it_opens_with_the_graph_and_the_top_functions),
         cmocka_unit_test(a_zoom_narrows_the_functions_and_is_in_the_address),

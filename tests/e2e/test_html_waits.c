@@ -78,7 +78,7 @@ static void a_busy_host_has_the_accounts_of_the_views(void **state) {
                      csv_text(&neighbours, 0, "wait_ns")));
 }
 
-int main(void) {
+int main() {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_switch_weighs_samples_waits_or_both),
         cmocka_unit_test(it_opens_at_the_weight_that_was_asked_for),

@@ -69,12 +69,12 @@ static void a_cross_build_runs_nothing_that_it_built(void **state) {
 }
 
 static void the_help_fits_a_screen(void **state) {
-    assert_in_range(strtoull(run_ok("cgrec --help | wc -l"), NULL, 10), 10, 24);
-    assert_in_range(strtoull(run_ok("cganalyze --help | wc -l"), NULL, 10), 10, 45);
-    assert_in_range(strtoull(run_ok("{ cgrec -h; cganalyze -h; } | wc -L"), NULL, 10), 10, 80);
+    assert_in_range(strtoull(run_ok("cgrec --help | wc -l"), nullptr, 10), 10, 24);
+    assert_in_range(strtoull(run_ok("cganalyze --help | wc -l"), nullptr, 10), 10, 45);
+    assert_in_range(strtoull(run_ok("{ cgrec -h; cganalyze -h; } | wc -L"), nullptr, 10), 10, 80);
 }
 
-int main(void) {
+int main() {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_setup(the_installed_programs_do_the_main_job, install),
         cmocka_unit_test_setup(the_manual_pages_have_every_option, install),

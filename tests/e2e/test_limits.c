@@ -13,7 +13,7 @@
 
 #define DEEPEST_CHAIN 8180
 
-static struct synthetic *begin_trace(void) {
+static struct synthetic *begin_trace() {
     struct synthetic *trace = synthetic_create("trace.cgz");
     synthetic_clock(trace);
     return trace;
@@ -27,7 +27,7 @@ static void expect(const char *call, int status, const char *message) {
 
 static void write_cgroups(size_t count, size_t depth, int level_width) {
     struct synthetic *trace = begin_trace();
-    AUTO_BUFFER path = {0};
+    AUTO_BUFFER path = {};
     for (size_t level = 0; level < depth; level++)
         buffer_format(&path, "/%0*d", level_width, 0);
     for (size_t i = 0; i < count; i++)
@@ -79,7 +79,7 @@ static void a_cpu_beyond_the_limit_is_refused(void **state) {
 }
 
 static void a_list_of_cpus_cannot_repeat_itself_without_end(void **state) {
-    AUTO_BUFFER list = {0};
+    AUTO_BUFFER list = {};
     for (size_t i = 0; i < 100000; i++)
         buffer_append_string(&list, "0-65535,");
     struct synthetic *trace = synthetic_create("trace.cgz");
@@ -92,12 +92,12 @@ static void a_list_of_cpus_cannot_repeat_itself_without_end(void **state) {
 
 static void one_stored_file_cannot_be_used_without_end(void **state) {
     struct synthetic *trace = begin_trace();
-    AUTO_BUFFER dump = {0};
+    AUTO_BUFFER dump = {};
     buffer_repeat(&dump, 'x', 8 * MIB);
     uint64_t blob = synthetic_blob(trace, buffer_span(&dump));
     for (size_t i = 0; i < 10000; i++)
         synthetic_fact(trace, (struct fact){FACT_FILE, .file = {FILE_JITDUMP, blob, 1}});
-    synthetic_functions(trace, 1, (const char *[]){"main", NULL});
+    synthetic_functions(trace, 1, (const char *[]){"main", nullptr});
     synthetic_sample(trace,
                      (struct synthetic_sample){.pid = 1, .ip = SYNTHETIC_FUNCTION(0), .period = 1});
     synthetic_finish(trace);
@@ -108,7 +108,7 @@ static void one_stored_file_cannot_be_used_without_end(void **state) {
 static void records_cannot_wait_for_their_turn_without_end(void **state) {
     struct synthetic *trace = synthetic_create("trace.cgz");
     struct perf_event_attr attr = {.sample_period = 1};
-    AUTO_BUFFER name = {0};
+    AUTO_BUFFER name = {};
     buffer_repeat(&name, 'x', 1000);
     synthetic_event(trace, buffer_string(&name), attr, EVENT_PROFILED);
     for (uint64_t i = 0; i < 600000; i++)
@@ -120,8 +120,8 @@ static void records_cannot_wait_for_their_turn_without_end(void **state) {
 // Each stack leaves the one before a frame later, which gives the deepest tree there can be.
 static void the_deepest_stacks_are_reported(void **state) {
     struct synthetic *trace = begin_trace();
-    synthetic_functions(trace, 1, (const char *[]){"leaf", "recurse", NULL});
-    AUTO_VECTOR u64_vector chain = {0};
+    synthetic_functions(trace, 1, (const char *[]){"leaf", "recurse", nullptr});
+    AUTO_VECTOR u64_vector chain = {};
     vector_push(&chain, SYNTHETIC_FUNCTION(0));
     while (chain.count < DEEPEST_CHAIN) {
         vector_push(&chain, SYNTHETIC_FUNCTION(1));
@@ -140,7 +140,7 @@ static void the_deepest_stacks_are_reported(void **state) {
 // No two stacks are the same, and together they take 80 MB.
 static void children_need_no_memory_for_stacks(void **state) {
     struct synthetic *trace = begin_trace();
-    synthetic_functions(trace, 1, (const char *[]){"left", "right", NULL});
+    synthetic_functions(trace, 1, (const char *[]){"left", "right", nullptr});
     uint64_t chain[100], random = 0;
     for (size_t i = 0; i < 100000; i++) {
         uint64_t turns = random_below(&random, UINT64_MAX);
@@ -157,7 +157,7 @@ static void children_need_no_memory_for_stacks(void **state) {
 
 static uint64_t total(const char *call, const char *column) {
     struct csv csv = csv_parse(run_ok(CAPPED " %s --format csv", call));
-    return csv_sum(&csv, column, NULL, NULL);
+    return csv_sum(&csv, column, nullptr, nullptr);
 }
 
 static void a_large_host_adds_up(void **state) {
@@ -175,7 +175,7 @@ static void a_large_host_adds_up(void **state) {
                         run_ok("cganalyze --children --sort tid,symbol -j 1 | md5sum"));
 }
 
-int main(void) {
+int main() {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(cgroups_have_a_depth_a_length_and_a_count),
         cmocka_unit_test(a_flood_of_tasks_is_refused),

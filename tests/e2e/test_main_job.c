@@ -96,7 +96,7 @@ static void script_reads_as_perf_script_does(void **state) {
     }
 }
 
-int main(void) {
+int main() {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_split_shows_even_after_its_binary_is_deleted),
         cmocka_unit_test(a_whole_host_becomes_a_flame_graph),

@@ -86,7 +86,7 @@ static void the_stubs_of_other_machines_are_those_that_llvm_names(void **state) 
         char *stubs = run_ok("llvm-objdump -d loops | grep '@plt>:$' | tr -d '<>:'");
         assert_contains(stubs, " helper@plt\n");
         for (char *line; (line = strsep(&stubs, "\n")) && *line;) {
-            uint64_t vaddr = strtoull(strsep(&line, " "), NULL, 16);
+            uint64_t vaddr = strtoull(strsep(&line, " "), nullptr, 16);
             assert_string_equal(name_at_vaddr(&program, placement, vaddr + 4), line);
         }
         lookups_close(&lookups);
@@ -112,7 +112,8 @@ static void a_stripped_function_is_one_row(void **state) {
     record_and_delete("", "plain 100");
     struct csv rows = csv_parse(run_ok("cganalyze trace --dsos spin -s symbol --format csv"));
     assert_string_equal(csv_text(&rows, 0, "symbol"), row);
-    assert_true(csv_number(&rows, 0, "self") * 100 >= csv_sum(&rows, "self", NULL, NULL) * 97);
+    assert_true(csv_number(&rows, 0, "self") * 100 >=
+                csv_sum(&rows, "self", nullptr, nullptr) * 97);
 }
 
 static void mini_debug_info_names_a_stripped_program(void **state) {
@@ -168,7 +169,7 @@ static void rust_and_cpp_names_stay_one_frame(void **state) {
     assert_true(strlen(csv_text(&rows, 0, "symbol")) > 4096);
 }
 
-int main(void) {
+int main() {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_linker_and_layout_gives_the_same_stack),
         cmocka_unit_test(code_may_lie_in_several_segments),

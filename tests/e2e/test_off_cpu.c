@@ -83,8 +83,8 @@ static void every_sort_key_keeps_the_total(void **state) {
             continue;
         struct csv off = csv_parse(run_ok("cganalyze --off-cpu --format csv -s %s", key));
         struct csv wall = csv_parse(run_ok("cganalyze --wall --format csv -s %s", key));
-        assert_int_equal(csv_sum(&off, "self", NULL, NULL), OFF_CPU_NS);
-        assert_int_equal(csv_sum(&wall, "self", NULL, NULL), WALL_NS);
+        assert_int_equal(csv_sum(&off, "self", nullptr, nullptr), OFF_CPU_NS);
+        assert_int_equal(csv_sum(&wall, "self", nullptr, nullptr), WALL_NS);
     }
 }
 
@@ -183,7 +183,7 @@ static void more_sums_than_one_table_holds_keep_the_total(void **state) {
     write_shop("trace.cgz", 200);
     struct csv table = csv_parse(run_ok("cganalyze --wall --sort tid -I 1 --format csv"));
     assert_int_equal(table.rows, 80000);
-    assert_int_equal(csv_sum(&table, "self", NULL, NULL), 200 * WALL_NS);
+    assert_int_equal(csv_sum(&table, "self", nullptr, nullptr), 200 * WALL_NS);
 }
 
 static void contradictions_are_wrong_calls(void **state) {
@@ -212,7 +212,7 @@ static void contradictions_are_wrong_calls(void **state) {
     assert_contains(run("cganalyze --off-cpu -p 10,4711").err, "no process 4711");
 }
 
-int main(void) {
+int main() {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_default_table_tells_who_waited_how_and_where),
         cmocka_unit_test(threads_that_never_ran_fold_only_in_text),

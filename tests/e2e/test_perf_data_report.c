@@ -88,11 +88,11 @@ static void a_killed_recorder_gives_status_3(void **state) {
 
 static void simpleperf_brings_its_own_symbols(void **state) {
     for (int protobuf = 0; protobuf < 2; protobuf++) {
-        struct emitter symbols = {0};
+        struct emitter symbols = {};
         emit_simpleperf_symbols(&symbols, protobuf);
         struct example_form form = {4};
         form.symbols[protobuf] = buffer_span(&symbols.out);
-        AUTO_BUFFER file = {0};
+        AUTO_BUFFER file = {};
         example_perf_data(form, &file);
         buffer_deinit(&symbols.out);
         save_bytes("android.data", buffer_span(&file));
@@ -101,7 +101,7 @@ static void simpleperf_brings_its_own_symbols(void **state) {
     }
 }
 
-int main(void) {
+int main() {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(compressed),
         cmocka_unit_test(a_directory_of_threads),

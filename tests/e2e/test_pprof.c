@@ -74,7 +74,7 @@ static void a_real_program_has_its_build_id_lines_and_inline_frames(void **state
     struct csv rows = csv_parse(run_ok("cganalyze --format csv --sort symbol"));
     top = pprof("", "-top -noinlines");
     assert_contains(top, arena_format(test_arena(), " of %luns total",
-                                      (unsigned long)csv_sum(&rows, "self", NULL, NULL)));
+                                      (unsigned long)csv_sum(&rows, "self", nullptr, nullptr)));
     assert_contains(top, arena_format(test_arena(), "cum%%\n%luns ",
                                       (unsigned long)csv_sum(&rows, "self", "symbol", "main")));
 }
@@ -94,7 +94,7 @@ static void a_terminal_gets_no_binary(void **state) {
     run_ok("script -qec 'cganalyze --format pprof -o out.pb.gz' /dev/null && gzip -t out.pb.gz");
 }
 
-int main(void) {
+int main() {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(pprof_shows_our_totals),
         cmocka_unit_test(labels_tell_processes_and_containers_apart),

@@ -22,12 +22,12 @@ struct terminal {
 };
 
 static struct terminal terminal_start(const char *command) {
-    struct terminal terminal = {0};
-    terminal.child = forkpty(&terminal.fd, NULL, NULL, NULL);
+    struct terminal terminal = {};
+    terminal.child = forkpty(&terminal.fd, nullptr, nullptr, nullptr);
     assert_true(terminal.child >= 0);
     if (!terminal.child) {
         setenv("TERM", "xterm", 1);
-        execlp("bash", "bash", "-c", command, NULL);
+        execlp("bash", "bash", "-c", command, nullptr);
         _exit(127);
     }
     return terminal;
@@ -52,7 +52,7 @@ static uint64_t await_phase(struct terminal *terminal, const char *phase) {
         uint64_t now = clock_ns(CLOCK_MONOTONIC);
         longest = max_u64(longest, last ? now - last : 0);
         last = now;
-        drawings += strstr(buffer_string(&terminal->shown) + before, phase) != NULL;
+        drawings += strstr(buffer_string(&terminal->shown) + before, phase) != nullptr;
     }
     return longest;
 }
@@ -72,7 +72,7 @@ static const char *terminal_finish(struct terminal *terminal) {
     return rest;
 }
 
-static void write_trace(void) {
+static void write_trace() {
     struct program program = build_loops("x86_64");
     struct synthetic *trace = synthetic_create("trace.cgz");
     synthetic_clock(trace);
@@ -93,7 +93,7 @@ static void a_slow_input_is_never_silent_for_half_a_second(void **state) {
         struct terminal terminal = terminal_start("cganalyze --stdio - <slow");
         uint64_t longest = await_phase(&terminal, " s\033[K");
         const char *first = buffer_string(&terminal.shown);
-        double first_age = strtod(first + strcspn(first, "0123456789"), NULL);
+        double first_age = strtod(first + strcspn(first, "0123456789"), nullptr);
         run_ok("cat trace.cgz >slow");
         close(input);
         assert_true(has_prefix(terminal_finish(&terminal), "# "));
@@ -104,7 +104,7 @@ static void a_slow_input_is_never_silent_for_half_a_second(void **state) {
 }
 
 // Takes connections, and answers none until it is closed.
-static int listen_as_debuginfod(void) {
+static int listen_as_debuginfod() {
     struct sockaddr_in address = {AF_INET, .sin_addr.s_addr = htonl(INADDR_LOOPBACK)};
     socklen_t size = sizeof address;
     int fd = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
@@ -166,7 +166,7 @@ static void every_view_names_its_phases_to_the_end(void **state) {
     assert_lacks(run("cganalyze annotate").err, "Annotating");
 }
 
-int main(void) {
+int main() {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_slow_input_is_never_silent_for_half_a_second),
         cmocka_unit_test(a_stalled_step_is_named_even_in_views_that_stream),

@@ -47,7 +47,7 @@ static struct finding examine(struct bandwidth_case play) {
     struct bandwidth_truth truth = simulate_bandwidth("trace.cgz", &play);
     struct csv rows = csv_parse(run_ok("cganalyze neighbours -G /pod/%s --format csv",
                                        play.watches_sibling ? "sibling" : "victim"));
-    struct finding found = {truth, (double)csv_sum(&rows, "wait_ns", NULL, NULL) / 1e6,
+    struct finding found = {truth, (double)csv_sum(&rows, "wait_ns", nullptr, nullptr) / 1e6,
                             (double)csv_sum(&rows, "wait_ns", "culprit", "[throttled]") / 1e6,
                             (double)(csv_sum(&rows, "wait_ns", "culprit", "/hog") +
                                      csv_sum(&rows, "wait_ns", "culprit", "/pod/sibling") +
@@ -113,7 +113,7 @@ static void an_unlisted_quota_beside_a_hog_is_undetermined(void **state) {
     }
 }
 
-int main(void) {
+int main() {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(stacks_that_show_throttling_tell_it_from_a_hog),
         cmocka_unit_test(without_them_cpu_stat_and_the_periods_do),

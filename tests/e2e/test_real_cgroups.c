@@ -56,7 +56,7 @@ static void cpu_time_agrees_with_cpu_stat_and_adds_up(void **state) {
         struct csv info = view("info");
         uint64_t duration = csv_number(&info, csv_row(&info, "key", "duration_ns"), "value");
         uint64_t all = duration * (uint64_t)sysconf(_SC_NPROCESSORS_ONLN);
-        assert_int_equal(csv_sum(&rows, "self_cpu_ns", NULL, NULL), all);
+        assert_int_equal(csv_sum(&rows, "self_cpu_ns", nullptr, nullptr), all);
         assert_near(csv_sum(&rows, "cpu_ns", "cgroup", "[unknown]"), 0, 0.05 * (double)all);
     }
 }
@@ -74,7 +74,7 @@ static struct wait_causes play(const char *options, int quota_us, bool hog, cons
                                quota_us ? "" : ":", quota_us, options, hog ? "" : ":", load);
     struct csv rows = view(arena_format(test_arena(), "neighbours -G %s/victim", scratch_cgroup()));
     struct wait_causes causes = {
-        (double)csv_sum(&rows, "wait_ns", NULL, NULL),
+        (double)csv_sum(&rows, "wait_ns", nullptr, nullptr),
         (double)csv_sum(&rows, "wait_ns", "culprit", "[throttled]"),
         (double)csv_sum(&rows, "wait_ns", "culprit", scratch_cgroup_path("hog")),
         next_number(&out)};
@@ -206,7 +206,7 @@ static void tasks_outside_the_pid_namespace_are_not_idle(void **state) {
                    "$PIN tenant 0.6 7 4'\n" // Another rhythm, or the two could miss each other.
                    "kill $plain $placed; wait");
     struct csv rows = view("cgroups");
-    double all = (double)csv_sum(&rows, "self_cpu_ns", NULL, NULL);
+    double all = (double)csv_sum(&rows, "self_cpu_ns", nullptr, nullptr);
     assert_near(csv_sum(&rows, "cpu_ns", "cgroup", "[idle]"), 0, 0.02 * all);
     assert_true(figure(&rows, "in", "cpu_ns") > 0.1 * all);
     assert_true(figure(&rows, "out", "cpu_ns") > 0.1 * all);
@@ -264,7 +264,7 @@ static void thousands_of_cgroups_cost_no_descriptors(void **state) {
     assert_true(figure(&rows, "2000", "cpu_ns") > 45e6);
 }
 
-int main(void) {
+int main() {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(cpu_time_agrees_with_cpu_stat_and_adds_up),
         cmocka_unit_test(a_victim_beside_a_hog_names_the_hog),

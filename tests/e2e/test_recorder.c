@@ -6,14 +6,14 @@
 #define COUNT_FAULTS "cgrec -e page-faults -c 1 -m 16M "
 
 // By thread, in the function where each call makes ten.
-static struct csv touched_pages(void) {
+static struct csv touched_pages() {
     return csv_parse(run_ok("cganalyze --symbols touch_pages --sort tid --format csv"));
 }
 
 static void expect_ten_faults_each(size_t threads) {
     struct csv rows = touched_pages();
     assert_int_equal(rows.rows, threads);
-    assert_int_equal(csv_sum(&rows, "self", NULL, NULL), 10 * threads);
+    assert_int_equal(csv_sum(&rows, "self", nullptr, nullptr), 10 * threads);
 }
 
 static void the_exit_status_is_the_commands(void **state) {
@@ -241,7 +241,7 @@ static void a_refusing_kernel_is_explained(void **state) {
                        125, refusals[i][1]);
 }
 
-int main(void) {
+int main() {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_exit_status_is_the_commands),
         cmocka_unit_test(wrong_calls_name_their_cause),

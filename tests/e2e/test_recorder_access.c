@@ -66,7 +66,8 @@ static void one_perf_map_cannot_take_the_whole_budget(void **state) {
             "/tmp && ./cgrec sh -c \"(sleep 1; touch go) & sleep 0.1; truncate -s 2G "
             "/tmp/perf-\\$\\$.map; exec ./mapper\"'");
     assert_contains(outcome.err, "exceed the budget");
-    assert_in_range(strtoull(run_ok("zstd -dc trace.cgz | wc -c"), NULL, 10), 200 * MIB, 300 * MIB);
+    assert_in_range(strtoull(run_ok("zstd -dc trace.cgz | wc -c"), nullptr, 10), 200 * MIB,
+                    300 * MIB);
 }
 
 static void a_broken_program_costs_only_its_own_names(void **state) {
@@ -77,7 +78,7 @@ static void a_broken_program_costs_only_its_own_names(void **state) {
     assert_contains(run_ok("cganalyze --symfs . --comms split"), "[.] hot\n");
 }
 
-int main(void) {
+int main() {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_program_that_may_only_be_run_stays_out),
         cmocka_unit_test(a_perf_map_must_be_the_processes_to_read),

@@ -58,7 +58,7 @@ static void a_stalled_output_costs_records_and_not_memory(void **state) {
                "spent() { cut -d' ' -f14,15 /proc/$recorder/stat; }; "
                "still() { before=$(spent); sleep 1; [[ $(spent) == \"$before\" ]]; }; await still; "
                "awk '/VmHWM/ { print $2 }' /proc/$recorder/status; touch go; kill $recorder; wait");
-    assert_in_range(strtoull(peak, NULL, 10), 32 * KIB, 200 * KIB);
+    assert_in_range(strtoull(peak, nullptr, 10), 32 * KIB, 200 * KIB);
     assert_true(info_number("trace.cgz", "lost") > 0);
 }
 
@@ -71,7 +71,7 @@ static void a_signal_frees_it_from_an_output_that_takes_nothing(void **state) {
     assert_contains(outcome.err, "the output has taken nothing");
 }
 
-static void expect_switches_counted_or_lost(void) {
+static void expect_switches_counted_or_lost() {
     uint64_t lost = info_number("trace.cgz", "lost");
     assert_true(lost > 0);
     struct csv counts = csv_parse(run_ok("cganalyze stat --format csv"));
@@ -181,7 +181,7 @@ static void links_and_fifos_at_the_output(void **state) {
     expect_refusal("chown 65534 pipe && cgrec -o pipe true", 125, "belongs to another user");
 }
 
-int main(void) {
+int main() {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(sigkill_leaves_all_but_the_last_second),
         cmocka_unit_test(a_command_that_was_not_released_never_runs),

@@ -56,7 +56,7 @@ static void a_task_that_moves_into_the_target_has_its_names(void **state) {
     assert_true(folded_share(run_ok("cganalyze --format folded"), ";main;heavy;hot") > 0.9);
 }
 
-int main(void) {
+int main() {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(programs_on_an_overlay_keep_their_names),
         cmocka_unit_test(a_deleted_library_is_found_in_a_mapping_that_shrank),

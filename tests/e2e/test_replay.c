@@ -6,7 +6,7 @@
 #define KERNEL UINT64_C(0xffffffff81000000)
 #define DEFERRED_SAMPLES 5000
 
-static struct synthetic *begin_trace(void) {
+static struct synthetic *begin_trace() {
     struct synthetic *trace = synthetic_create("trace.cgz");
     synthetic_clock(trace);
     return trace;
@@ -59,7 +59,7 @@ static void names_and_mappings_hold_for_their_own_time(void **state) {
 static void a_call_that_ends_its_function_is_still_its_own(void **state) {
     struct synthetic *trace = begin_trace();
     synthetic_comm(trace, 0, 7, 7, "app");
-    synthetic_functions(trace, 7, (const char *[]){"caller", "next", "leaf", NULL});
+    synthetic_functions(trace, 7, (const char *[]){"caller", "next", "leaf", nullptr});
     uint64_t start_of_next = F(1) - 0x10;
     synthetic_sample(
         trace, (struct synthetic_sample){.time = 1,
@@ -158,7 +158,7 @@ static void deferred_frames_find_their_samples_on_any_cpu(void **state) {
     synthetic_event(trace, "cycles", attr, EVENT_PROFILED);
     add_kernel(trace);
     synthetic_comm(trace, 0, 7, 7, "app");
-    synthetic_functions(trace, 7, (const char *[]){"main", "near", "far", NULL});
+    synthetic_functions(trace, 7, (const char *[]){"main", "near", "far", nullptr});
     uint64_t irq = KERNEL + 0x310;
     for (uint64_t cookie = 1; cookie <= 3 * DEFERRED_SAMPLES; cookie++) {
         synthetic_sample(trace,
@@ -222,7 +222,7 @@ static void a_branch_stack_of_calls_gives_the_callers(void **state) {
         .branch_sample_type = PERF_SAMPLE_BRANCH_USER | PERF_SAMPLE_BRANCH_CALL_STACK};
     synthetic_event(trace, "cycles", attr, EVENT_PROFILED);
     synthetic_comm(trace, 0, 7, 7, "app");
-    synthetic_functions(trace, 7, (const char *[]){"main", "outer", "leaf", "stale", NULL});
+    synthetic_functions(trace, 7, (const char *[]){"main", "outer", "leaf", "stale", nullptr});
     // The call in `outer` is its first instruction.
     struct synthetic_sample sample = {.pid = 7,
                                       .ip = F(2),
@@ -237,7 +237,7 @@ static void a_branch_stack_of_calls_gives_the_callers(void **state) {
                         "app;main;outer;leaf 1\napp;main;outer;leaf;[unknown] 1\n");
 }
 
-int main(void) {
+int main() {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(names_and_mappings_hold_for_their_own_time),
         cmocka_unit_test(a_call_that_ends_its_function_is_still_its_own),

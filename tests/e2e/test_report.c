@@ -44,7 +44,7 @@ static void children_count_a_recursive_function_once(void **state) {
 
 static uint64_t kept_by(const char *filter) {
     struct csv rows = report(filter);
-    uint64_t weight = csv_sum(&rows, "self", NULL, NULL);
+    uint64_t weight = csv_sum(&rows, "self", nullptr, nullptr);
     assert_int_equal(folded_weight(run_ok("cganalyze --format folded %s", filter), ""), weight);
     return weight;
 }
@@ -124,7 +124,7 @@ static bool shows_rare(const char *stacks, const char *graph) {
     const char *formats[] = {"csv", "folded"};
     for (size_t i = 0; i < ARRAY_SIZE(formats); i++)
         assert_int_equal(strstr(run_ok("cganalyze -s comm -g %s --format %s", graph, formats[i]),
-                                "rare") != NULL,
+                                "rare") != nullptr,
                          shown);
     return shown;
 }
@@ -151,7 +151,7 @@ static void pruned_weight_stays_with_its_parent(void **state) {
                         "web;main;serve;parse;copy 20\n");
     struct csv rows = report("--sort comm -g graph,16,caller");
     assert_int_equal(csv_sum(&rows, "self", "path", "main;serve"), 30);
-    assert_int_equal(csv_sum(&rows, "self", NULL, NULL), 100);
+    assert_int_equal(csv_sum(&rows, "self", nullptr, nullptr), 100);
 }
 
 static void folded_lines_are_sorted_by_their_bytes(void **state) {
@@ -207,7 +207,7 @@ static void the_habits_of_perf_users_work(void **state) {
 static void a_long_name_finds_the_thread_that_the_kernel_cut_it_for(void **state) {
     write_stacks("trace.cgz", "systemd-journal;main 3\nsystemd;main 4");
     struct csv rows = report("--comms systemd-journald");
-    assert_int_equal(csv_sum(&rows, "self", NULL, NULL), 3);
+    assert_int_equal(csv_sum(&rows, "self", nullptr, nullptr), 3);
 }
 
 static void no_name_turns_a_sample_into_a_comment_or_a_frame(void **state) {
@@ -247,7 +247,7 @@ static void bad_input_gets_one_line_and_its_status(void **state) {
     assert_string_equal(run_ok("cat kept"), "old\n");
 }
 
-int main(void) {
+int main() {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(entries_are_heaviest_first_with_the_fixed_columns),
         cmocka_unit_test(children_count_a_recursive_function_once),

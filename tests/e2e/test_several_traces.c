@@ -59,7 +59,7 @@ static void both_formats_merge(void **state) {
                 csv_number(&rows, hot, "after") > theirs);
 }
 
-int main(void) {
+int main() {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(hosts_merge_by_name_and_not_by_id_or_address),
         cmocka_unit_test(an_event_merges_however_it_is_spelt),

@@ -12,7 +12,7 @@
 #define TO_IN_JIT TO_MAIN "outer;in_jit;"
 #endif
 
-static void build_without_frame_pointers(void) {
+static void build_without_frame_pointers() {
     skip_without_perf_events();
     run_ok("[ -e bare ] || cc -O2 -fomit-frame-pointer -fno-optimize-sibling-calls -pthread "
            "-o bare " WORKLOADS "/stacks.c");
@@ -176,7 +176,7 @@ static void a_cut_stack_says_what_size_would_do(void **state) {
 static void code_without_frame_pointers_says_so(void **state) {
     struct synthetic *trace = synthetic_create("trace");
     synthetic_clock(trace);
-    synthetic_functions(trace, 7, (const char *[]){"hot", "__libc_start_call_main", NULL});
+    synthetic_functions(trace, 7, (const char *[]){"hot", "__libc_start_call_main", nullptr});
     uint64_t hot = SYNTHETIC_FUNCTION(0), start = SYNTHETIC_FUNCTION(1), user = PERF_CONTEXT_USER;
     struct words chains[] = {WORDS(user, hot, 0x55), WORDS(user, hot, start, 0x55),
                              WORDS(user, hot, start), WORDS(user, hot, start)};
@@ -240,7 +240,7 @@ static void inlined_functions_get_frames_and_lines(void **state) {
     assert_contains(callers, ",inlined.cpp:29");
 }
 
-int main(void) {
+int main() {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(stacks_are_whole_without_frame_pointers),
         cmocka_unit_test(perf_recordings_unwind),

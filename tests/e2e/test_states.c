@@ -27,19 +27,19 @@ static const char *times(const char *options) {
 static struct schedule *begin(const struct schedule_host *host) {
     struct schedule *schedule = schedule_create("t.cgz", *host);
     schedule_task(schedule, (struct schedule_task){10, "a", 'R'});
-    schedule_switch(schedule, 0, -1, 'R', NULL, 10);
+    schedule_switch(schedule, 0, -1, 'R', nullptr, 10);
     return schedule;
 }
 
 static void write_sleep_and_preemption(const struct schedule_host *host) {
     struct schedule *schedule = begin(host);
     schedule_task(schedule, (struct schedule_task){20, "b", 'S'});
-    schedule_switch(schedule, 0, 10, 'S', NULL, IDLE);
-    schedule_wake(schedule, 0, 30, NULL, 10);
-    schedule_switch(schedule, 0, 30.5, 'R', NULL, 10);
+    schedule_switch(schedule, 0, 10, 'S', nullptr, IDLE);
+    schedule_wake(schedule, 0, 30, nullptr, 10);
+    schedule_switch(schedule, 0, 30.5, 'R', nullptr, 10);
     schedule_wake(schedule, 0, 40, "main", 20);
-    schedule_switch(schedule, 0, 45, 'R', NULL, 20);
-    schedule_switch(schedule, 0, 70, 'D', NULL, 10);
+    schedule_switch(schedule, 0, 45, 'R', nullptr, 20);
+    schedule_switch(schedule, 0, 70, 'D', nullptr, 10);
     schedule_finish(schedule);
 }
 
@@ -81,9 +81,9 @@ static void waits_at_the_edges_count(void **state) {
         schedule_task(schedule, (struct schedule_task){11, "deadlocked", 'S', .pid = 10});
         schedule_task(schedule, (struct schedule_task){12, "riser", 'S', .pid = 10});
         schedule_wake(schedule, 0, 40, "main", 12);
-        schedule_switch(schedule, 1, 40.5, 'R', NULL, 12);
-        schedule_switch(schedule, 0, 60, 'S', NULL, IDLE);
-        schedule_switch(schedule, 1, 90, 'S', NULL, IDLE);
+        schedule_switch(schedule, 1, 40.5, 'R', nullptr, 12);
+        schedule_switch(schedule, 0, 60, 'S', nullptr, IDLE);
+        schedule_switch(schedule, 1, 90, 'S', nullptr, IDLE);
         schedule_finish(schedule);
         assert_string_equal(times(""), "a 60 0 40 0\ndeadlocked 0 0 100 0\nriser 49.5 0.5 50 0\n");
     }
@@ -93,11 +93,11 @@ static void a_reused_id_is_a_new_thread(void **state) {
     for_each_host(host) {
         struct schedule *schedule = begin(host);
         schedule_task(schedule, (struct schedule_task){20, "first", .born_ms = 5});
-        schedule_switch(schedule, 1, 6, 'R', NULL, 20);
-        schedule_switch(schedule, 1, 20, 'X', NULL, IDLE);
+        schedule_switch(schedule, 1, 6, 'R', nullptr, 20);
+        schedule_switch(schedule, 1, 20, 'X', nullptr, IDLE);
         schedule_task(schedule, (struct schedule_task){20, "second", .born_ms = 70});
-        schedule_switch(schedule, 1, 72, 'R', NULL, 20);
-        schedule_switch(schedule, 1, 80, 'X', NULL, IDLE);
+        schedule_switch(schedule, 1, 72, 'R', nullptr, 20);
+        schedule_switch(schedule, 1, 80, 'X', nullptr, IDLE);
         schedule_finish(schedule);
         assert_string_equal(times(""), "a 100 0 0 0\nfirst 14 1 0 0\nsecond 8 2 0 0\n");
     }
@@ -116,10 +116,10 @@ static void a_thread_that_is_both_found_and_born_is_one(void **state) {
 static void a_thread_whose_exit_was_lost_ends_when_its_id_is_reused(void **state) {
     struct schedule *schedule = begin(hosts);
     schedule_task(schedule, (struct schedule_task){20, "first", .born_ms = 5});
-    schedule_switch(schedule, 1, 6, 'R', NULL, 20);
-    schedule_switch(schedule, 1, 20, 'S', NULL, IDLE);
+    schedule_switch(schedule, 1, 6, 'R', nullptr, 20);
+    schedule_switch(schedule, 1, 20, 'S', nullptr, IDLE);
     schedule_task(schedule, (struct schedule_task){20, "second", .born_ms = 70});
-    schedule_switch(schedule, 1, 72, 'R', NULL, 20);
+    schedule_switch(schedule, 1, 72, 'R', nullptr, 20);
     schedule_finish(schedule);
     assert_string_equal(times(""), "a 100 0 0 0\nfirst 14 1 0 50\nsecond 28 2 0 0\n");
 }
@@ -128,11 +128,11 @@ static void lost_records_are_unknown_and_no_wait(void **state) {
     for_each_host(host) {
         struct schedule *schedule = begin(host);
         schedule_task(schedule, (struct schedule_task){20, "b", 'R'});
-        schedule_switch(schedule, 0, 10, 'R', NULL, 20);
-        schedule_switch(schedule, 0, 20, 'S', NULL, 10);
+        schedule_switch(schedule, 0, 10, 'R', nullptr, 20);
+        schedule_switch(schedule, 0, 20, 'S', nullptr, 10);
         schedule_loss(schedule, 0, 80);
         schedule_wake(schedule, 0, 80, "main", 20);
-        schedule_switch(schedule, 0, 80, 'S', NULL, 20);
+        schedule_switch(schedule, 0, 80, 'S', nullptr, 20);
         schedule_finish(schedule);
         assert_string_equal(times(""), "a 10 10 20 60\nb 30 10 0 60\n");
         struct outcome outcome = run("cganalyze --off-cpu t.cgz --format folded");
@@ -146,27 +146,27 @@ static void the_idle_task_is_no_thread(void **state) {
     for (uint32_t cpu = 0; cpu < 2; cpu++) {
         schedule_task(schedule, (struct schedule_task){10 + cpu, "sleeper", 'S'});
         for (int ms = 0; ms < 100; ms += 2) {
-            schedule_wake(schedule, cpu, ms + 1, NULL, 10 + cpu);
-            schedule_switch(schedule, cpu, ms + 1.25, 'R', NULL, 10 + cpu);
-            schedule_switch(schedule, cpu, ms + 1.5, 'S', NULL, IDLE);
+            schedule_wake(schedule, cpu, ms + 1, nullptr, 10 + cpu);
+            schedule_switch(schedule, cpu, ms + 1.25, 'R', nullptr, 10 + cpu);
+            schedule_switch(schedule, cpu, ms + 1.5, 'S', nullptr, IDLE);
         }
     }
     schedule_finish(schedule);
     assert_string_equal(times(""), "sleeper 12.5 12.5 75 0\nsleeper 12.5 12.5 75 0\n");
     struct csv csv = csv_parse(run_ok("cganalyze threads t.cgz --format csv"));
-    assert_int_equal(csv_sum(&csv, "involuntary_switches", NULL, NULL), 0);
-    assert_int_equal(csv_sum(&csv, "voluntary_switches", NULL, NULL), 100);
+    assert_int_equal(csv_sum(&csv, "involuntary_switches", nullptr, nullptr), 0);
+    assert_int_equal(csv_sum(&csv, "voluntary_switches", nullptr, nullptr), 100);
 }
 
 static void a_wakeup_may_overtake_the_switch_out(void **state) {
     for_each_host(host) {
         struct schedule *schedule = begin(host);
-        schedule_wake(schedule, 1, 9.999, NULL, 10);
-        schedule_switch(schedule, 0, 10, 'S', NULL, IDLE);
-        schedule_switch(schedule, 1, 10.5, 'R', NULL, 10);
+        schedule_wake(schedule, 1, 9.999, nullptr, 10);
+        schedule_switch(schedule, 0, 10, 'S', nullptr, IDLE);
+        schedule_switch(schedule, 1, 10.5, 'R', nullptr, 10);
         // This one finds the thread running, and has nothing to do with its next sleep.
-        schedule_wake(schedule, 0, 20, NULL, 10);
-        schedule_switch(schedule, 1, 50, 'S', NULL, IDLE);
+        schedule_wake(schedule, 0, 20, nullptr, 10);
+        schedule_switch(schedule, 1, 50, 'S', nullptr, IDLE);
         schedule_finish(schedule);
         assert_string_equal(times(""), "a 49.5 0.5 50 0\n");
     }
@@ -176,10 +176,10 @@ static void a_task_outside_the_namespace_wakes_but_has_no_row(void **state) {
     for (const struct schedule_host *host = hosts + 2; host < hosts + 4; host++) {
         struct schedule *schedule = begin(host);
         schedule_task(schedule, (struct schedule_task){SCHEDULE_OUTSIDER, "outsider", 'R'});
-        schedule_wake(schedule, 0, 9, NULL, SCHEDULE_OUTSIDER);
-        schedule_switch(schedule, 0, 10, 'S', NULL, SCHEDULE_OUTSIDER);
+        schedule_wake(schedule, 0, 9, nullptr, SCHEDULE_OUTSIDER);
+        schedule_switch(schedule, 0, 10, 'S', nullptr, SCHEDULE_OUTSIDER);
         schedule_wake(schedule, 0, 50, "|pipe_write", 10);
-        schedule_switch(schedule, 0, 60, 'R', NULL, 10);
+        schedule_switch(schedule, 0, 60, 'R', nullptr, 10);
         schedule_finish(schedule);
         assert_string_equal(times(""), "a 50 10 40 0\n");
         assert_contains(run_ok("cganalyze --off-cpu t.cgz -s waker"),
@@ -191,8 +191,8 @@ static void time_on_cpus_that_were_not_recorded_is_no_wait(void **state) {
     struct schedule *schedule = begin(hosts);
     synthetic_property(schedule_trace(schedule), "online_cpus", "0-3");
     schedule_task(schedule, (struct schedule_task){20, "elsewhere", 'R'});
-    schedule_switch(schedule, 0, 10, 'R', NULL, IDLE);
-    schedule_switch(schedule, 0, 60, 'R', NULL, 10);
+    schedule_switch(schedule, 0, 10, 'R', nullptr, IDLE);
+    schedule_switch(schedule, 0, 60, 'R', nullptr, 10);
     schedule_finish(schedule);
     assert_string_equal(times(""), "a 50 0 0 50\n");
     assert_contains(run("cganalyze threads t.cgz").err, "only some CPUs");
@@ -205,7 +205,7 @@ static void write_random_schedule(const struct schedule_host *host, double *runn
         STEPS = 8000
     };
     struct schedule_host longer = *host;
-    longer.length_ms = STEPS / 8.0;
+    longer.length_ms = (double)STEPS / 8;
     struct schedule *schedule = schedule_create("t.cgz", longer);
     for (uint32_t tid = 1; tid <= THREADS; tid++)
         schedule_task(schedule, (struct schedule_task){tid, "hopper", 'S'});
@@ -216,7 +216,7 @@ static void write_random_schedule(const struct schedule_host *host, double *runn
         uint32_t cpu = (uint32_t)random_below(&seed, 2);
         uint32_t tid = (uint32_t)random_below(&seed, THREADS + 1);
         if (!awake[tid]) {
-            schedule_wake(schedule, cpu, step / 8.0, holders[cpu] ? "main;post" : NULL, tid);
+            schedule_wake(schedule, cpu, step / 8.0, holders[cpu] ? "main;post" : nullptr, tid);
             awake[tid] = true;
         } else if (tid != holders[cpu] && (!tid || tid != holders[!cpu])) {
             awake[holders[cpu]] = !holders[cpu] || (tid && random_below(&seed, 2));
@@ -234,7 +234,7 @@ static void write_random_schedule(const struct schedule_host *host, double *runn
 
 static void states_sum_to_each_life_for_any_number_of_workers(void **state) {
     for_each_host(host) {
-        double running_ms[9] = {0};
+        double running_ms[9] = {};
         write_random_schedule(host, running_ms);
         struct csv csv = csv_parse(run_ok("cganalyze threads t.cgz --format csv"));
         assert_int_equal(csv.rows, 8);
@@ -255,7 +255,7 @@ static void states_sum_to_each_life_for_any_number_of_workers(void **state) {
     }
 }
 
-int main(void) {
+int main() {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(wakeups_part_blocked_from_runnable),
         cmocka_unit_test(without_wakeups_their_delay_is_blocked_and_a_line_says_so),

@@ -13,7 +13,7 @@ static void the_stored_split_is_three_to_one(void **state) {
     assert_near(folded_share(folded, ";main;light;hot"), 0.25, 0.02);
 }
 
-int main(void) {
+int main() {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_gives_what_it_always_gave),
         cmocka_unit_test(the_stored_split_is_three_to_one),

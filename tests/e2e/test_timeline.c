@@ -7,7 +7,7 @@
 static struct csv timeline(const char *options) {
     skip_without_program("node");
     return csv_parse(run_ok("cganalyze --format timeline -o t.json %s && node " SOURCE_DIR
-                            "/tests/support/read_timeline.js t.json",
+                            "/tests/support/read_timeline.mjs t.json",
                             options));
 }
 
@@ -56,11 +56,11 @@ static void filters_narrow_it(void **state) {
     rows = timeline("-t 10 --focus render");
     assert_string_equal(events(&rows, "web", "i"), "wakeup 40+0 db 20; render 50+0 ; ");
     assert_string_equal(events(&rows, "web", "f"), "");
-    assert_int_equal(csv_sum(&rows, "length_us", NULL, NULL), 100000 + 33000);
+    assert_int_equal(csv_sum(&rows, "length_us", nullptr, nullptr), 100000 + 33000);
     rows = timeline("-G /db");
-    assert_int_equal(csv_sum(&rows, "length_us", NULL, NULL), 100000 + 29000);
+    assert_int_equal(csv_sum(&rows, "length_us", nullptr, nullptr), 100000 + 29000);
     rows = timeline("-k");
-    assert_int_equal(csv_sum(&rows, "length_us", NULL, NULL), 100000 + 5000);
+    assert_int_equal(csv_sum(&rows, "length_us", nullptr, nullptr), 100000 + 5000);
     assert_string_equal(events(&rows, "web", "i"), "");
     rows = timeline("-C 1");
     assert_string_equal(events(&rows, "CPU 0", "X"), "");
@@ -107,7 +107,7 @@ static void a_real_lock_passes_along_an_arrow(void **state) {
     assert_contains(events(&rows, "contender", "f"), "wakeup ");
 }
 
-int main(void) {
+int main() {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(cpus_and_threads_have_tracks),
         cmocka_unit_test(wakeups_and_samples_are_marked),

@@ -10,7 +10,7 @@
 #define NODE                                                                                       \
     "node --always-sparkplug --no-turbo-inlining --no-logfile-per-isolate --logfile=/dev/null "
 
-static void skip_without_containers(void) {
+static void skip_without_containers() {
     skip_without_perf_events();
     skip_unless("the kernel refuses user namespaces", CONTAINED "true");
 }
@@ -68,8 +68,7 @@ static void two_containers_with_one_pid_keep_their_own_maps(void **state) {
     skip_without_containers();
     skip_without_program("node");
     run_ok("cp " WORKLOADS "/source/spin.js . && cat >both <<'END'\n"
-           "for name in apples pears; do\n" CONTAINED NODE
-           "--perf-basic-prof - $name "
+           "for name in apples pears; do\n" CONTAINED NODE "--perf-basic-prof - $name "
            "<spin.js &\n done; wait\nEND\n" RECORD "sh both");
     fold("");
     assert_stacks("[*].?apples", "^apples;.*;[^;]*outer [^;]*;[^;]*[*].?apples");
@@ -139,7 +138,7 @@ static void a_copy_of_pythons_trampoline_unwinds(void **state) {
     assert_stacks(";hot", TO_MAIN "outer;in_jit;py::f;hot");
 }
 
-int main(void) {
+int main() {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_containers_file_is_not_the_hosts),
         cmocka_unit_test(short_processes_of_a_vanished_container_keep_their_stacks),

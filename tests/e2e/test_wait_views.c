@@ -67,18 +67,18 @@ static void filters_pick_among_the_waits(void **state) {
 }
 
 // The thread sleeps 3,000 times, and waits i microseconds for its CPU after sleep number i.
-static void write_ticker(void) {
+static void write_ticker() {
     struct schedule *schedule =
         schedule_create("trace.cgz", (struct schedule_host){SCHEDULE_TASKS, 30000});
     schedule_task(schedule, (struct schedule_task){10, "ticker", 'R'});
     schedule_task(schedule, (struct schedule_task){SCHEDULE_OUTSIDER, "hog", 'R'});
-    schedule_switch(schedule, 0, -1, 'R', NULL, 10);
+    schedule_switch(schedule, 0, -1, 'R', nullptr, 10);
     for (int i = 1; i <= 3000; i++) {
         double start = 10 * (i - 1);
         schedule_switch(schedule, 0, start + 1, 'S', i == 7 ? "main;rare" : "main;usual",
                         SCHEDULE_OUTSIDER);
-        schedule_wake(schedule, 0, start + 5, NULL, 10);
-        schedule_switch(schedule, 0, start + 5 + i / 1000.0, 'R', NULL, 10);
+        schedule_wake(schedule, 0, start + 5, nullptr, 10);
+        schedule_switch(schedule, 0, start + 5 + i / 1000.0, 'R', nullptr, 10);
     }
     schedule_finish(schedule);
 }
@@ -105,7 +105,7 @@ static void percentiles_of_the_run_queue_delay(void **state) {
 static void the_histogram_counts_each_delay_once(void **state) {
     write_ticker();
     struct csv csv = csv_parse(run_ok("cganalyze threads --histogram --format csv"));
-    assert_int_equal(csv_sum(&csv, "count", NULL, NULL), 3000);
+    assert_int_equal(csv_sum(&csv, "count", nullptr, nullptr), 3000);
     assert_int_equal(csv_sum(&csv, "count", "from_ns", "512000"), 512);
     assert_int_equal(csv_sum(&csv, "count", "from_ns", "2048000"), 3000 - 2047);
     assert_contains(run_ok("cganalyze threads --histogram"), "1,024  ********************");
@@ -128,7 +128,7 @@ static void intervals_split_each_thread(void **state) {
     }
 }
 
-int main(void) {
+int main() {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_wait_has_its_start_its_stack_and_its_waker),
         cmocka_unit_test(text_puts_contended_waits_before_idle_ones),

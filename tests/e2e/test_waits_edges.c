@@ -2,7 +2,7 @@
 // exec, the idle task, lost records. And one latency spike in a real database.
 #include "tests/support/live_waits.h"
 
-static struct csv threads(void) {
+static struct csv threads() {
     return csv_parse(run_ok("cganalyze threads --format csv"));
 }
 
@@ -21,7 +21,7 @@ static void waits_that_cross_the_edges_of_the_recording(void **state) {
     assert_int_equal(times.rows, 4);
     for (size_t row = 0; row < times.rows; row++)
         assert_int_equal(life_ns(&times, row), window);
-    assert_int_equal(csv_sum(&times, "unknown_ns", NULL, NULL), 0);
+    assert_int_equal(csv_sum(&times, "unknown_ns", nullptr, nullptr), 0);
     assert_int_equal(figure(&times, "deadlocked", "blocked_ns"), window);
     // One wakes when the other falls asleep.
     uint64_t before = figure(&times, "late_riser", "blocked_ns");
@@ -62,7 +62,7 @@ static void exec_beside_the_leader_leaves_no_false_wait(void **state) {
         assert_true(first >= 70 * NS_PER_MS && second >= 100 * NS_PER_MS);
         assert_true(first + second < parent);
         assert_true(life_ns(&times, csv_row(&times, "comm", "waiter")) + second < parent);
-        assert_in_range(csv_sum(&times, "unknown_ns", NULL, NULL), 0, NS_PER_MS);
+        assert_in_range(csv_sum(&times, "unknown_ns", nullptr, nullptr), 0, NS_PER_MS);
     }
 }
 
@@ -77,7 +77,7 @@ static void the_idle_task_neither_waits_nor_is_preempted(void **state) {
         assert_int_not_equal(csv_number(&times, row, "tid"), 0);
         assert_in_range(life_ns(&times, row), 1, window);
     }
-    assert_true(csv_sum(&times, "voluntary_switches", NULL, NULL) >= 200);
+    assert_true(csv_sum(&times, "voluntary_switches", nullptr, nullptr) >= 200);
     assert_lacks(run_ok("cganalyze --off-cpu -s comm"), "swapper");
     struct csv waits = csv_parse(run_ok("cganalyze waits --format csv"));
     for (size_t row = 0; row < waits.rows; row++)
@@ -150,7 +150,7 @@ static void some_cpus_get_the_wakeups_of_the_others(void **state) {
     }
 }
 
-int main(void) {
+int main() {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(waits_that_cross_the_edges_of_the_recording),
         cmocka_unit_test(a_thread_that_mostly_waits),

@@ -41,7 +41,7 @@ static void wall_time_has_both_the_work_and_the_sleep(void **state) {
     uint64_t running = csv_sum(&threads, "running_ns", "comm", "sleeper");
     assert_true(folded_weight(folded, "nanosleep") > 295 * NS_PER_MS);
     folded = run_ok("cganalyze --wall --format folded --state running");
-    assert_int_equal(folded_weight(folded, ""), csv_sum(&threads, "running_ns", NULL, NULL));
+    assert_int_equal(folded_weight(folded, ""), csv_sum(&threads, "running_ns", nullptr, nullptr));
     assert_true(folded_weight(folded, ";sleeper;") > running * 8 / 10);
 }
 
@@ -149,12 +149,12 @@ static void perf_in_a_namespace_takes_no_outsider_for_the_idle_task(void **state
         "taskset -c 0 waiter compete; true'"));
     assert_agrees_with_schedstat("perf.data", &account, "left", stolen_since(stolen));
     struct csv threads = csv_parse(run_ok("cganalyze threads perf.data --format csv"));
-    assert_int_equal(csv_sum(&threads, "throttled_ns", NULL, NULL), 0);
+    assert_int_equal(csv_sum(&threads, "throttled_ns", nullptr, nullptr), 0);
     assert_int_equal(csv_sum(&threads, "blocked_ns", "comm", "sh"),
                      life_ns(&threads, csv_row(&threads, "comm", "sh")));
 }
 
-int main(void) {
+int main() {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(sleeps),
         cmocka_unit_test(wall_time_has_both_the_work_and_the_sleep),

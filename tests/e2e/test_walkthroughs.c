@@ -31,7 +31,7 @@ static void which_container_is_noisy(void **state) {
     assert_contains(out, "/demo/web  /demo/batch\n");
 }
 
-int main(void) {
+int main() {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(why_is_it_slow),
         cmocka_unit_test(why_is_it_waiting),

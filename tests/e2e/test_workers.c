@@ -6,10 +6,10 @@
 #define FUNCTIONS 40
 #define PROCESSES 6
 
-static uint64_t write_random_trace(void) {
+static uint64_t write_random_trace() {
     struct synthetic *trace = synthetic_create("trace.cgz");
     synthetic_clock(trace);
-    const char *names[FUNCTIONS + 1] = {0};
+    const char *names[FUNCTIONS + 1] = {};
     for (size_t i = 0; i < FUNCTIONS; i++)
         names[i] = arena_format(test_arena(), "f%zu", i);
     for (uint32_t pid = 1; pid <= PROCESSES; pid++) {
@@ -55,7 +55,7 @@ static void a_long_table_is_whole_and_aligned(void **state) {
     uint64_t total = write_random_trace();
     struct csv rows = csv_parse(run_ok("cganalyze -j 5 " MANY_ROWS " --format csv | tee many.csv"));
     assert_true(rows.rows > 10000);
-    assert_int_equal(csv_sum(&rows, "self", NULL, NULL), total);
+    assert_int_equal(csv_sum(&rows, "self", nullptr, nullptr), total);
     run_ok("tail -n +2 many.csv | cut -d, -f5 | sort --check -n");
 
     run_ok("cganalyze -j 5 " MANY_ROWS " -n | grep -v '^#' >many.txt");
@@ -78,7 +78,7 @@ static void script_has_every_sample_in_time_order(void **state) {
     assert_int_equal(atoi(run_ok("wc -l < times")), SAMPLES);
 }
 
-int main(void) {
+int main() {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(any_number_of_workers_writes_the_same_bytes),
         cmocka_unit_test(a_long_table_is_whole_and_aligned),

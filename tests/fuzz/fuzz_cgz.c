@@ -3,7 +3,7 @@
 #include "tests/support/example_cgz.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
-    CLEANUP(buffer_deinit) struct buffer file = {0};
+    CLEANUP(buffer_deinit) struct buffer file = {};
     pack_chunks((struct span){bytes, size}, &file);
     read_any_trace(buffer_span(&file));
     return 0;

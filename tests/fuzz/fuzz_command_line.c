@@ -17,7 +17,7 @@ static void parse_as_cgrec(int count, char **words) {
     CLEANUP(recorder_settings_deinit) struct recorder_settings settings;
     error_destroy(recorder_settings_init(&settings, count, words));
     CLEANUP(tracefs_deinit) struct tracefs out_of_reach = {.fd = -1, .tried = true};
-    error_destroy(event_spec_parse(words[count - 1], &out_of_reach, &(struct perf_event_attr){0}));
+    error_destroy(event_spec_parse(words[count - 1], &out_of_reach, &(struct perf_event_attr){}));
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
@@ -25,7 +25,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
     // The C library takes exponential time over some repetitions in a regular expression.
     if (strstr(text, "\n--f") || strstr(text, "\n--ig"))
         text[strcspn(text, "{+*")] = 0;
-    AUTO_VECTOR VECTOR(char *) words = {0};
+    AUTO_VECTOR VECTOR(char *) words = {};
     for (char *rest = text; !words.count || *vector_last(&words);)
         vector_push(&words, strsep(&rest, "\n"));
     parse_as_cganalyze((int)words.count - 1, words.items);

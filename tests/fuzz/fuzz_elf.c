@@ -14,15 +14,15 @@ static void look_up_all(const struct symbol_table *table) {
             symbol->key - function.offset >= function.size)
             abort();
     }
-    symbol_table_find_name(table, "main", &(uint64_t){0});
+    symbol_table_find_name(table, "main", &(uint64_t){});
 }
 
 static void read_symbols(const struct elf_image *image) {
-    struct symbol_table tables[3] = {0};
+    struct symbol_table tables[3] = {};
     elf_symbols_load(image, elf_symbols_of(image, SHT_SYMTAB), &tables[0]);
     elf_symbols_load(image, elf_symbols_of(image, SHT_DYNSYM), &tables[1]);
     go_symbols_load(image, &tables[2]);
-    CLEANUP(plt_deinit) struct plt plt = {0};
+    CLEANUP(plt_deinit) struct plt plt = {};
     plt_init(&plt, image, &tables[0]);
     look_up_all(&plt.stubs);
     for (size_t i = 0; i < ARRAY_SIZE(tables); i++) {
@@ -33,13 +33,13 @@ static void read_symbols(const struct elf_image *image) {
 
 static void read_bounds(const struct elf_image *image) {
     struct eh_frame frame = elf_image_eh_frame(image);
-    AUTO_VECTOR bounds_vector functions = {0};
+    AUTO_VECTOR bounds_vector functions = {};
     eh_frame_list_functions(&frame, &functions);
-    CLEANUP(slices_deinit) struct slices slices = {0};
+    CLEANUP(slices_deinit) struct slices slices = {};
     if (eh_frame_indexed_vaddr(&frame))
         eh_frame_slice_index(&frame, &slices);
     vector_for_each (function, &functions)
-        eh_frame_find_function(&frame, &slices, function->key, &(struct keyed){0});
+        eh_frame_find_function(&frame, &slices, function->key, &(struct keyed){});
     const struct elf_section *section = elf_image_section_of_type(image, SHT_FUNCTION_BOUNDS);
     if (section)
         function_bounds_decode(section->contents, &functions);
@@ -57,7 +57,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
     read_bounds(&image);
     elf_image_deinit(&image);
     AUTO_CLOSE int fd = memory_file(file);
-    CLEANUP(buffer_deinit) struct buffer reduced = {0};
-    error_destroy(elf_reduce(fd, size % 2, &reduced, &(struct build_id){0}));
+    CLEANUP(buffer_deinit) struct buffer reduced = {};
+    error_destroy(elf_reduce(fd, size % 2, &reduced, &(struct build_id){}));
     return 0;
 }

@@ -8,8 +8,8 @@ static void rewrite(struct span facts, struct buffer *out) {
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
-    CLEANUP(buffer_deinit) struct buffer once = {0};
-    CLEANUP(buffer_deinit) struct buffer twice = {0};
+    CLEANUP(buffer_deinit) struct buffer once = {};
+    CLEANUP(buffer_deinit) struct buffer twice = {};
     rewrite((struct span){bytes, size}, &once);
     rewrite(buffer_span(&once), &twice);
     if (once.size != twice.size || (once.size && memcmp(once.bytes, twice.bytes, once.size) != 0))

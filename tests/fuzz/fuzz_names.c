@@ -5,7 +5,7 @@
 #include "tests/fuzz/fuzz.h"
 
 static void read_kallsyms(struct span text) {
-    CLEANUP(kallsyms_deinit) struct kallsyms kallsyms = {0};
+    CLEANUP(kallsyms_deinit) struct kallsyms kallsyms = {};
     buffer_append(&kallsyms.text, text.bytes, text.size);
     kallsyms_parse(&kallsyms);
     kallsyms_address_of(&kallsyms, "_text");
@@ -35,7 +35,7 @@ static void read_jit_file(struct span file, bool is_dump) {
 
 static void read_name(struct span text) {
     AUTO_FREE char *symbol = must_have(strndup((const char *)text.bytes, text.size));
-    CLEANUP(buffer_deinit) struct buffer name = {0};
+    CLEANUP(buffer_deinit) struct buffer name = {};
     demangle_elf_symbol(symbol, &name);
 }
 

@@ -48,7 +48,7 @@ static void read_mounts(struct journal *journal) {
 
 // kallsyms and modules.
 static void read_kernel(struct journal *journal) {
-    CLEANUP(buffer_deinit) struct buffer text = {0};
+    CLEANUP(buffer_deinit) struct buffer text = {};
     __wrap_read_file_at(AT_FDCWD, "", 0, &text);
     AUTO_CLOSE int kallsyms = memory_file(buffer_span(&text));
     capture_kernel(journal, kallsyms, false);
@@ -78,7 +78,7 @@ static void read_v2_quotas(struct journal *journal) {
 
 // No text may break the records that are made of it.
 static void check_records(struct span bytes) {
-    CLEANUP(event_table_deinit) struct event_table events = {0};
+    CLEANUP(event_table_deinit) struct event_table events = {};
     event_table_add(&events,
                     &(struct perf_event_attr){.sample_type = COMMON_FIELDS, .sample_id_all = 1}, "",
                     0);

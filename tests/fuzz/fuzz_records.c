@@ -4,16 +4,16 @@
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
     struct cursor input = cursor_over_little_endian((struct span){bytes, size});
-    CLEANUP(event_table_deinit) struct event_table events = {0};
+    CLEANUP(event_table_deinit) struct event_table events = {};
     bool swapped;
     struct error *error =
         event_table_decode(cursor_take(&input, cursor_u16(&input)), &events, &swapped);
     if (!error && input.left) {
         AUTO_FREE uint8_t *records =
-            memcpy(reallocate(NULL, input.left, 1), input.next, input.left);
+            memcpy(reallocate(nullptr, input.left, 1), input.next, input.left);
         if (swapped)
             swap_records(&events, records, input.left);
-        count_records(&events, (struct span){records, input.left}, &(struct trace_contents){0});
+        count_records(&events, (struct span){records, input.left}, &(struct trace_contents){});
     }
     error_destroy(error);
     return 0;

@@ -13,7 +13,7 @@
 
 static void add_samples(struct synthetic *trace, const struct elf_image *image) {
     struct eh_frame frame = elf_image_eh_frame(image);
-    AUTO_VECTOR bounds_vector functions = {0};
+    AUTO_VECTOR bounds_vector functions = {};
     eh_frame_list_functions(&frame, &functions);
     struct span stack = {image->bytes.bytes + image->bytes.size - STACK_SIZE, STACK_SIZE};
     for (size_t i = 0; i < min_u64(functions.count, MOST_SAMPLES); i++) {
@@ -48,7 +48,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
     struct elf_image image;
     if (size < STACK_SIZE || !elf_image_init(&image, (struct span){bytes, size}))
         return 0;
-    AUTO_CLOSE int fd = memory_file((struct span){0});
+    AUTO_CLOSE int fd = memory_file((struct span){});
     AUTO_FREE char *path = descriptor_path(fd);
     write_trace(path, &image);
     elf_image_deinit(&image);

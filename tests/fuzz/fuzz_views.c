@@ -7,7 +7,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
     if (size < 9)
         return 0;
     struct span trace = {bytes + 1, size - 1};
-    CLEANUP(buffer_deinit) struct buffer packed = {0};
+    CLEANUP(buffer_deinit) struct buffer packed = {};
     if (!perf_data_has_magic(trace.bytes)) {
         pack_chunks(trace, &packed);
         trace = buffer_span(&packed);

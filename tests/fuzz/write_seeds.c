@@ -25,7 +25,7 @@ static void emit_tool_records(struct emitter *emitter) {
 }
 
 static void save_perf_data_seeds(struct example_form form, unsigned number) {
-    AUTO_BUFFER bytes = {0};
+    AUTO_BUFFER bytes = {};
     struct emitter extra = {.big_endian = form.big_endian};
     emit_tool_records(&extra);
     form.meta_info = (struct span){(const uint8_t *)"event_type_info\0a,1,0\nb,2,77", 29};
@@ -37,7 +37,7 @@ static void save_perf_data_seeds(struct example_form form, unsigned number) {
     for (unsigned i = 0; i < 6; i++) {
         form.pipe = i % 2;
         form.compression = i < 2 ? 0 : i < 4 ? 81 : 83;
-        form.extra = i < 2 ? buffer_span(&extra.out) : (struct span){0};
+        form.extra = i < 2 ? buffer_span(&extra.out) : (struct span){};
         example_perf_data(form, &bytes);
         save_seed("perf_data", 10 * number + i, &bytes);
     }
@@ -47,10 +47,10 @@ static void save_perf_data_seeds(struct example_form form, unsigned number) {
 }
 
 static void save_cgz_seeds(struct example_form form, unsigned number) {
-    AUTO_BUFFER list = {0};
+    AUTO_BUFFER list = {};
     example_cgz(form, &list);
     save_seed("cgz", number, &list);
-    AUTO_BUFFER file = {0};
+    AUTO_BUFFER file = {};
     pack_chunks(buffer_span(&list), &file);
     save_seed("perf_data", 100 + number, &file);
 }
@@ -68,13 +68,13 @@ static void save_records_seed(struct example_form form, unsigned number) {
 }
 
 // The first byte picks the parser.
-static void save_names_seeds(void) {
+static void save_names_seeds() {
     static const char *const texts[] = {
         "0ffffffff81000000 T _text\nffffffffc0000000 t map\t[crypt]\nc1000000 D data\n",
         "11000 100 first\n0x1080 0x10 second\r\n", "3_ZNSt6vectorIiSaIiEE9push_backERKi@plt"};
     for (unsigned i = 0; i < ARRAY_SIZE(texts); i++)
         save_seed("names", i, &(struct buffer){(uint8_t *)texts[i], strlen(texts[i])});
-    AUTO_BUFFER dump = {0};
+    AUTO_BUFFER dump = {};
     buffer_append_char(&dump, '2');
     static const uint32_t words[] = {0x4a695444, 1, 40, [10] = 0, 60,        [18] = 64, [20] = 8,
                                      [24] = 'f', 1, 64, 5,        [35] = 68, [40] = 0};
@@ -84,14 +84,14 @@ static void save_names_seeds(void) {
 }
 
 // The first byte picks the call.
-static void save_views_seeds(void) {
+static void save_views_seeds() {
     write_host("host.cgz", &(struct host_shape){2, 8, 5, {1, 8, 4}, 6, 3});
-    AUTO_BUFFER host = {0};
+    AUTO_BUFFER host = {};
     buffer_append_char(&host, 0);
     unpack_chunks(span_of_file("host.cgz"), &host);
-    AUTO_BUFFER example = {0};
+    AUTO_BUFFER example = {};
     example_perf_data((struct example_form){2}, &example);
-    AUTO_BUFFER perf_data = {0};
+    AUTO_BUFFER perf_data = {};
     buffer_append_char(&perf_data, 0);
     buffer_append(&perf_data, example.bytes, example.size);
     for (unsigned call = 0; call < view_calls()->count; call++) {
@@ -102,13 +102,13 @@ static void save_views_seeds(void) {
 }
 
 static void save_command_line_seed(unsigned number, const char *call) {
-    AUTO_BUFFER lines = {0};
+    AUTO_BUFFER lines = {};
     for (; *call; call++)
         buffer_append(&lines, *call == ' ' ? "\n" : call, 1);
     save_seed("command_line", number, &lines);
 }
 
-static void save_command_line_seeds(void) {
+static void save_command_line_seeds() {
     for (unsigned i = 0; i < view_calls()->count; i++)
         save_command_line_seed(i, view_calls()->items[i]);
     save_command_line_seed(1000, "--time 2030-01-31T12:00:05.25+01:00,1900000000.5 -C 0,2-3");
@@ -117,7 +117,7 @@ static void save_command_line_seeds(void) {
 }
 
 // The first byte picks the reader, and a bar ends each file.
-static void save_proc_seeds(void) {
+static void save_proc_seeds() {
     static const char *const texts[] = {
         "2Tgid:\t1\nUid:\t0 0 0 7\nGid:\t0 0 0 8\nGroups:\t4 5\nNStgid:\t1 9\nCapEff:\t1f\n|"
         "1 (a) b) S 0 1 1 0 -1 4194560 1 2 3 4 5 6 7 8 20 0 1 0 30 1 2\n|"
@@ -132,14 +132,14 @@ static void save_proc_seeds(void) {
         "nr_periods 3\nnr_throttled 2\nthrottled_time 9\n|",
         "6max 100000\n|5000 100000\n|7\n|0::/a\n|7\n|nr_periods 2\nthrottled_usec 5\n|"};
     for (unsigned i = 0; i < ARRAY_SIZE(texts); i++) {
-        AUTO_BUFFER seed = {0};
+        AUTO_BUFFER seed = {};
         for (const char *c = texts[i]; *c; c++)
             buffer_append(&seed, *c == '|' ? "" : c, 1);
         save_seed("proc", i, &seed);
     }
 }
 
-int main(void) {
+int main() {
     save_proc_seeds();
     save_views_seeds();
     save_command_line_seeds();
@@ -153,10 +153,10 @@ int main(void) {
         save_cgz_seeds(form, i);
         save_records_seed(form, i);
     }
-    AUTO_BUFFER split = {0};
+    AUTO_BUFFER split = {};
     example_split_cgz(&split);
     save_seed("cgz", 2, &split);
-    AUTO_BUFFER facts = {0};
+    AUTO_BUFFER facts = {};
     for (enum fact_kind kind = FACT_PROPERTY; kind < FACT_KIND_COUNT; kind++)
         fact_encode(&(struct fact){kind}, &facts);
     save_seed("facts", 0, &facts);

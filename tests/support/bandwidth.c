@@ -157,7 +157,7 @@ static void check_limits(struct kernel *kernel, const struct runner *holder) {
 }
 
 static struct runner *longest_queued(struct kernel *kernel, uint32_t cpu) {
-    struct runner *best = NULL;
+    struct runner *best = nullptr;
     for (size_t i = 0; i < kernel->runner_count; i++) {
         struct runner *runner = &kernel->runners[i];
         bool held = kernel->play->by_task ? runner->parked : is_throttled(kernel, runner);
@@ -191,7 +191,7 @@ static void schedule_cpu(struct kernel *kernel, uint32_t number) {
         schedule_switch(kernel->schedule, number, ms_now(kernel), sleeps ? 'S' : 'R',
                         stops && kernel->play->by_task
                             ? "main|task_work_run;throttle_cfs_rq_work;__schedule"
-                            : NULL,
+                            : nullptr,
                         cpu->holder ? cpu->holder->tid : SCHEDULE_IDLE);
 }
 
@@ -226,7 +226,7 @@ static void take_step(struct kernel *kernel) {
         runner->wakes_at = 0;
         // Half of them go to the front.
         runner->queued_at = random_below(&kernel->random, 2) ? kernel->now : 0;
-        schedule_wake(kernel->schedule, runner->cpu, ms_now(kernel), NULL, runner->tid);
+        schedule_wake(kernel->schedule, runner->cpu, ms_now(kernel), nullptr, runner->tid);
     }
     for (uint32_t cpu = 0; cpu < kernel->play->cpus; cpu++)
         schedule_cpu(kernel, cpu);
@@ -237,7 +237,7 @@ static void take_step(struct kernel *kernel) {
 struct bandwidth_truth simulate_bandwidth(const char *path, const struct bandwidth_case *play) {
     struct schedule_host host = {SCHEDULE_CPUS, BANDWIDTH_LENGTH_MS, play->cpus};
     struct kernel kernel = {play, schedule_create(path, host), play->seed << 32};
-    add_load(&kernel, &(struct bandwidth_load){0}, POD, "/pod");
+    add_load(&kernel, &(struct bandwidth_load){}, POD, "/pod");
     add_load(&kernel, &play->victim, VICTIM, "/pod/victim");
     add_load(&kernel, &play->sibling, SIBLING, "/pod/sibling");
     add_load(&kernel, &play->hog, HOG, "/hog");

@@ -5,7 +5,7 @@
 
 #define PRELUDE "export CG=%s; . " SOURCE_DIR "/tests/support/cgroups.sh; "
 
-const char *scratch_cgroup(void) {
+const char *scratch_cgroup() {
     return arena_format(test_arena(), "/cgtrace-test-%d", getpid());
 }
 

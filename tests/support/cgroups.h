@@ -4,7 +4,7 @@
 #include "tests/support/testing.h"
 
 // The path of the cgroup that holds those of a script.
-const char *scratch_cgroup(void);
+const char *scratch_cgroup();
 // That of one within it.
 const char *scratch_cgroup_path(const char *name);
 

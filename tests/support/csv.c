@@ -3,7 +3,7 @@
 #include "src/buffer.h"
 
 static char *take_cell(const char **text) {
-    CLEANUP(buffer_deinit) struct buffer cell = {0};
+    CLEANUP(buffer_deinit) struct buffer cell = {};
     const char *next = *text;
     if (*next == '"') {
         for (next++; *next != '"' || next[1] == '"'; next += *next == '"' ? 2 : 1) {
@@ -22,8 +22,8 @@ static char *take_cell(const char **text) {
 }
 
 struct csv csv_parse(const char *text) {
-    AUTO_VECTOR VECTOR(char *) cells = {0};
-    struct csv csv = {0};
+    AUTO_VECTOR VECTOR(char *) cells = {};
+    struct csv csv = {};
     size_t lines = 0;
     while (*text) {
         vector_push(&cells, take_cell(&text));
@@ -51,7 +51,7 @@ const char *csv_text(const struct csv *csv, size_t row, const char *column) {
 uint64_t csv_number(const struct csv *csv, size_t row, const char *column) {
     const char *text = csv_text(csv, row, column);
     assert_true(*text && !text[strspn(text, "0123456789")]);
-    return strtoull(text, NULL, 10);
+    return strtoull(text, nullptr, 10);
 }
 
 size_t csv_row(const struct csv *csv, const char *column, const char *value) {
@@ -78,7 +78,7 @@ uint64_t folded_weight(const char *folded, const char *part) {
         if (!space)
             fail_msg("a folded line has no weight");
         else if (memmem(folded, length, part, strlen(part)))
-            sum += strtoull(space + 1, NULL, 10);
+            sum += strtoull(space + 1, nullptr, 10);
     }
     return sum;
 }

@@ -34,7 +34,7 @@ void pack_chunks(struct span list, struct buffer *file) {
     AUTO_CLOSE int fd = memfd_create("cgz", MFD_CLOEXEC);
     struct cgz_writer writer = {.fd = fd};
     CLEANUP(cgz_packer_deinit) struct cgz_packer packer = {.level = 1};
-    struct cgz_packed chunk = {0};
+    struct cgz_packed chunk = {};
     for (struct cursor cursor = cursor_over_little_endian(list); cursor.left;) {
         chunk.header.kind = cursor_u8(&cursor);
         chunk.header.flags = cursor_u8(&cursor);
@@ -64,7 +64,7 @@ void unpack_chunks(struct span file, struct buffer *list) {
         if (!cgz_header_decode(cursor_take(&cursor, CGZ_HEADER_SIZE).bytes, &header))
             abort();
         struct span frame = cursor_take(&cursor, header.packed_size);
-        AUTO_FREE uint8_t *payload = reallocate(NULL, header.size, 1);
+        AUTO_FREE uint8_t *payload = reallocate(nullptr, header.size, 1);
         if (ZSTD_decompress(payload, header.size, frame.bytes, frame.size) != header.size)
             abort();
         header.sequence = 0;
@@ -108,7 +108,7 @@ void example_cgz(struct example_form form, struct buffer *list) {
         list_emitted(list, CGZ_RECORDS, 3, &emitter);
         if (i % 2)
             list_chunk(list, (struct cgz_header){.kind = CGZ_FLUSH, .last_time = EXAMPLE_TIME(i)},
-                       (struct span){0});
+                       (struct span){});
     }
     buffer_append_string(&emitter.out, "second part");
     list_emitted(list, CGZ_BLOB, 1, &emitter);
@@ -121,11 +121,11 @@ void example_cgz(struct example_form form, struct buffer *list) {
 }
 
 void example_split_cgz(struct buffer *list) {
-    struct example_form form = {0};
-    struct emitter emitter = {0};
+    struct example_form form = {};
+    struct emitter emitter = {};
     emit_event_table(&emitter, &form);
     list_emitted(list, CGZ_EVENTS, CGZ_NO_RING, &emitter);
-    CLEANUP(cgz_split_deinit) struct cgz_split split = {0};
+    CLEANUP(cgz_split_deinit) struct cgz_split split = {};
     for (size_t i = 0; i < SPLIT_EXAMPLE_SAMPLES; i++) {
         emit_sample(&emitter, &form, i);
         struct span record = buffer_span(&emitter.out);

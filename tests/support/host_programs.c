@@ -46,8 +46,8 @@ static void write_elf(const struct host_programs *programs, uint32_t program, st
         Elf64_Ehdr file;
         Elf64_Phdr segment;
         Elf64_Shdr sections[4];
-    } headers = {0};
-    CLEANUP(buffer_deinit) struct buffer names = {0};
+    } headers = {};
+    CLEANUP(buffer_deinit) struct buffer names = {};
     buffer_append_char(&names, 0);
     buffer_repeat(file, 0, sizeof headers + sizeof(Elf64_Sym));
     for (uint64_t i = 0; i < programs->functions; i++) {
@@ -81,7 +81,7 @@ static void write_elf(const struct host_programs *programs, uint32_t program, st
 }
 
 static void store_kernel(const struct host_programs *programs, struct synthetic *trace) {
-    CLEANUP(buffer_deinit) struct buffer text = {0};
+    CLEANUP(buffer_deinit) struct buffer text = {};
     for (uint64_t i = 0; i <= NAMED_FUNCTIONS + programs->functions; i++) {
         buffer_format(&text, "%" PRIx64 " T ", KERNEL_TEXT + i * FUNCTION_SIZE);
         if (i < NAMED_FUNCTIONS)
@@ -99,7 +99,7 @@ static void store_kernel(const struct host_programs *programs, struct synthetic 
 void host_programs_store(const struct host_programs *programs, struct synthetic *trace) {
     store_kernel(programs, trace);
     for (uint32_t program = 0; program < programs->count; program++) {
-        CLEANUP(buffer_deinit) struct buffer file = {0};
+        CLEANUP(buffer_deinit) struct buffer file = {};
         write_elf(programs, program, &file);
         struct build_id id = id_of_program(program);
         char id_text[BUILD_ID_TEXT_SIZE];

@@ -5,14 +5,15 @@
 
 #define NS_PER_TICK (10 * NS_PER_MS)
 
-void skip_without_wakeups(void) {
+void skip_without_wakeups() {
     skip_without_perf_events();
     skip_unless("tracepoints are not permitted",
                 "cgrec -q -o probe.cgz true && cganalyze info probe.cgz | grep sched:sched_waking");
 }
 
-uint64_t stolen_ns(void) {
-    return NS_PER_TICK * strtoull(run_ok("awk '$1 == \"cpu\" { print $9 }' /proc/stat"), NULL, 10);
+uint64_t stolen_ns() {
+    return NS_PER_TICK *
+           strtoull(run_ok("awk '$1 == \"cpu\" { print $9 }' /proc/stat"), nullptr, 10);
 }
 
 uint64_t stolen_since(uint64_t before) {

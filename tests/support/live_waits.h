@@ -9,11 +9,11 @@
     "sleep 0.005; done; }; "
 
 // Skips the test unless cgrec may record tracepoints.
-void skip_without_wakeups(void);
+void skip_without_wakeups();
 
 // What the hypervisor has taken from all CPUs. Switch records count it as running, and
 // the kernel's account does not.
-uint64_t stolen_ns(void);
+uint64_t stolen_ns();
 // The most that it can have taken since that reading, which is in whole ticks.
 uint64_t stolen_since(uint64_t before);
 

@@ -50,7 +50,7 @@ struct placement lookups_map(struct lookups *lookups, uint32_t pid, struct mappi
 
 const char *name_at(struct binary *binary, uint64_t offset, uint64_t time) {
     struct function function;
-    CLEANUP(buffer_deinit) struct buffer name = {0};
+    CLEANUP(buffer_deinit) struct buffer name = {};
     if (binary && binary_find_function(binary, offset, time, &function))
         function_display_name(binary, &function, &name);
     return arena_copy_string(test_arena(), buffer_string(&name), name.size);
@@ -61,7 +61,7 @@ struct span span_of_text(const char *text) {
 }
 
 struct span span_of_file(const char *path) {
-    CLEANUP(buffer_deinit) struct buffer contents = {0};
+    CLEANUP(buffer_deinit) struct buffer contents = {};
     assert_true(read_file_at(AT_FDCWD, path, SIZE_MAX, &contents));
     return (struct span){arena_copy(test_arena(), contents.bytes, contents.size), contents.size};
 }

@@ -16,7 +16,7 @@ struct dumped_function dump_function(const char *file, const char *name) {
                          name, file);
     struct dumped_function function = {0, arena_allocate(test_arena(), strlen(lines))};
     for (char *line; (line = strsep(&lines, "\n")) && *line;)
-        function.addresses[function.count++] = strtoull(line, NULL, 16);
+        function.addresses[function.count++] = strtoull(line, nullptr, 16);
     return function;
 }
 

@@ -20,7 +20,7 @@ static const char *perf_weights(const char *path) {
 
 static const char *our_weights(const char *path) {
     struct csv csv = csv_parse(run_ok("cganalyze '%s' --idle --sort comm,dso --format csv", path));
-    CLEANUP(buffer_deinit) struct buffer lines = {0};
+    CLEANUP(buffer_deinit) struct buffer lines = {};
     for (size_t row = 0, event = 0; row < csv.rows; row++) {
         event +=
             !row || strcmp(csv_text(&csv, row, "event"), csv_text(&csv, row - 1, "event")) != 0;

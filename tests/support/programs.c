@@ -8,7 +8,7 @@
 #define LOAD_ADDRESS 0x7f0000000000
 
 struct program program_read(const char *name) {
-    AUTO_FREE char *path = must_have(realpath(name, NULL));
+    AUTO_FREE char *path = must_have(realpath(name, nullptr));
     struct stat status;
     assert_int_equal(stat(path, &status), 0);
     elf_version(EV_CURRENT);
@@ -49,5 +49,5 @@ const char *name_at_vaddr(const struct program *program, struct placement placem
 uint64_t vaddr_of(const char *file, const char *symbol) {
     const char *digits = run_ok("nm %s | awk '$3 == \"%s\" { print $1 }'", file, symbol);
     assert_true(*digits);
-    return strtoull(digits, NULL, 16);
+    return strtoull(digits, nullptr, 16);
 }

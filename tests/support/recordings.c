@@ -13,7 +13,7 @@ const char *info_text(const char *trace, const char *key) {
 }
 
 uint64_t info_number(const char *trace, const char *key) {
-    return strtoull(info_text(trace, key), NULL, 10);
+    return strtoull(info_text(trace, key), nullptr, 10);
 }
 
 void expect_refusal(const char *command, int status, const char *part) {

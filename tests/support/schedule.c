@@ -97,7 +97,7 @@ struct schedule *schedule_create(const char *path, struct schedule_host host) {
 }
 
 static void name_kernel_functions(struct synthetic *trace, const string_vector *names) {
-    CLEANUP(buffer_deinit) struct buffer text = {0};
+    CLEANUP(buffer_deinit) struct buffer text = {};
     buffer_format(&text, "%" PRIx64 " T _text\n", KERNEL_TEXT);
     for (size_t i = 0; i <= names->count; i++)
         buffer_format(&text, "%" PRIx64 " T %s\n", KERNEL_FUNCTION(i) - 0x10,
@@ -111,7 +111,7 @@ static void name_kernel_functions(struct synthetic *trace, const string_vector *
 
 void schedule_finish(struct schedule *schedule) {
     name_kernel_functions(schedule->trace, &schedule->functions[true]);
-    vector_push(&schedule->functions[false], NULL);
+    vector_push(&schedule->functions[false], nullptr);
     vector_for_each (task, &schedule->tasks)
         if (task->state && task->pid == task->tid && !task->is_kernels)
             synthetic_functions(schedule->trace, task->pid,

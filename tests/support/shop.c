@@ -7,13 +7,13 @@
 #define SWITCHING ";schedule;__schedule;perf_trace_sched_switch"
 
 static void write_web(struct schedule *schedule, double stretch) {
-    schedule_switch(schedule, 0, -1, 'R', NULL, 10);
+    schedule_switch(schedule, 0, -1, 'R', nullptr, 10);
     schedule_sample(schedule, 0, 4 * stretch, "main;serve;parse");
     schedule_switch(schedule, 0, 10 * stretch, 'S',
                     "main;serve;lock" SYSCALL("futex") ";futex_wait" SWITCHING, SCHEDULE_IDLE);
-    schedule_switch(schedule, 0, 42 * stretch, 'R', NULL, 10);
+    schedule_switch(schedule, 0, 42 * stretch, 'R', nullptr, 10);
     schedule_sample(schedule, 0, 50 * stretch, "main;serve;render");
-    schedule_wake(schedule, 0, 59 * stretch, NULL, 30);
+    schedule_wake(schedule, 0, 59 * stretch, nullptr, 30);
     schedule_switch(schedule, 0, 60 * stretch, 'R',
                     "main;serve;render|asm_sysvec_apic_timer_interrupt;irqentry_exit" SWITCHING,
                     30);
@@ -23,12 +23,12 @@ static void write_web(struct schedule *schedule, double stretch) {
 }
 
 static void write_db(struct schedule *schedule, double stretch) {
-    schedule_switch(schedule, 1, -1, 'R', NULL, 20);
+    schedule_switch(schedule, 1, -1, 'R', nullptr, 20);
     schedule_switch(schedule, 1, 5 * stretch, 'D',
                     "main;commit" SYSCALL("fsync") ";wait_on_page;io_schedule" SWITCHING,
                     SCHEDULE_IDLE);
-    schedule_wake(schedule, 1, 25 * stretch, NULL, 20);
-    schedule_switch(schedule, 1, 26 * stretch, 'R', NULL, 20);
+    schedule_wake(schedule, 1, 25 * stretch, nullptr, 20);
+    schedule_switch(schedule, 1, 26 * stretch, 'R', nullptr, 20);
     schedule_sample(schedule, 1, 30 * stretch, "main;commit");
     schedule_wake(schedule, 1, 40 * stretch,
                   "main;commit;unlock" SYSCALL("futex") ";futex_wake;try_to_wake_up", 10);

@@ -10,10 +10,10 @@ static void add_line(struct synthetic *trace, char *line, uint32_t number, struc
     char *weight = strrchr(line, ' ');
     *weight = 0;
     uint32_t pid = FIRST_PID + intern_string(comms, strsep(&line, ";"));
-    AUTO_VECTOR u64_vector from_root = {0};
+    AUTO_VECTOR u64_vector from_root = {};
     while (line)
         vector_push(&from_root, SYNTHETIC_FUNCTION(intern_string(functions, strsep(&line, ";"))));
-    AUTO_VECTOR u64_vector chain = {0};
+    AUTO_VECTOR u64_vector chain = {};
     vector_push(&chain, PERF_CONTEXT_USER);
     for (size_t i = from_root.count; i--;)
         vector_push(&chain, from_root.items[i]);
@@ -22,7 +22,7 @@ static void add_line(struct synthetic *trace, char *line, uint32_t number, struc
                                                .time = NS_PER_SECOND + number * 100 * NS_PER_MS,
                                                .pid = pid,
                                                .ip = chain.items[1],
-                                               .period = strtoull(weight + 1, NULL, 10),
+                                               .period = strtoull(weight + 1, nullptr, 10),
                                                .chain = {chain.items, chain.count}});
 }
 
@@ -50,7 +50,7 @@ void write_stacks(const char *path, const char *folded) {
 }
 
 void write_random_stacks(const char *path, unsigned count) {
-    CLEANUP(buffer_deinit) struct buffer stacks = {0};
+    CLEANUP(buffer_deinit) struct buffer stacks = {};
     uint64_t seed = 1;
     for (unsigned line = 0; line < count; line++) {
         buffer_format(&stacks, "task%d", (int)random_below(&seed, 4));

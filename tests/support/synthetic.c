@@ -34,7 +34,7 @@ static void write_payload(struct synthetic *trace, struct cgz_header header, str
 
 static void write_chunk(struct synthetic *trace, struct cgz_header header, struct span payload) {
     if (!trace->writer.chunks) {
-        CLEANUP(buffer_deinit) struct buffer table = {0};
+        CLEANUP(buffer_deinit) struct buffer table = {};
         event_table_encode(&trace->events, &table);
         write_payload(trace, (struct cgz_header){.kind = CGZ_EVENTS}, buffer_span(&table));
     }
@@ -52,7 +52,7 @@ static void flush(struct synthetic *trace, struct pending *pending, uint16_t kin
                                     .last_time = pending->last_time},
                 buffer_span(&pending->bytes));
     buffer_deinit(&pending->bytes);
-    *pending = (struct pending){0};
+    *pending = (struct pending){};
 }
 
 struct synthetic *synthetic_create(const char *path) {
@@ -72,12 +72,12 @@ static void flush_all(struct synthetic *trace) {
 
 void synthetic_flush(struct synthetic *trace, uint64_t time) {
     flush_all(trace);
-    write_chunk(trace, (struct cgz_header){.kind = CGZ_FLUSH, .last_time = time}, (struct span){0});
+    write_chunk(trace, (struct cgz_header){.kind = CGZ_FLUSH, .last_time = time}, (struct span){});
 }
 
 void synthetic_finish(struct synthetic *trace) {
     flush_all(trace);
-    write_chunk(trace, (struct cgz_header){.kind = CGZ_END}, (struct span){0});
+    write_chunk(trace, (struct cgz_header){.kind = CGZ_END}, (struct span){});
     close(trace->writer.fd);
     cgz_packer_deinit(&trace->packer);
     event_table_deinit(&trace->events);
@@ -137,7 +137,7 @@ void synthetic_comm(struct synthetic *trace, uint64_t time, uint32_t pid, uint32
 }
 
 void synthetic_functions(struct synthetic *trace, uint32_t pid, const char *const *names) {
-    CLEANUP(buffer_deinit) struct buffer map = {0};
+    CLEANUP(buffer_deinit) struct buffer map = {};
     size_t count = 0;
     for (; names[count]; count++)
         buffer_format(&map, "%" PRIx64 " 100 %s\n", SYNTHETIC_FUNCTION(count) - 0x10, names[count]);

@@ -15,12 +15,12 @@
 
 static char scratch_folder[] = "/tmp/cgtrace-test-XXXXXX";
 
-struct arena *test_arena(void) {
+struct arena *test_arena() {
     static struct arena arena;
     return &arena;
 }
 
-void enter_scratch_folder(void) {
+void enter_scratch_folder() {
     // If there is no standard input, the file for a command's output would get its number.
     if (fcntl(STDIN_FILENO, F_GETFD) < 0)
         open("/dev/null", O_RDONLY);
@@ -46,8 +46,8 @@ int leave_scratch_folder(int failures) {
 }
 
 static char *contents_of(FILE *file) {
-    CLEANUP(buffer_deinit) struct buffer contents = {0};
-    rewind(file);
+    CLEANUP(buffer_deinit) struct buffer contents = {};
+    assert_int_equal(fseek(file, 0, SEEK_SET), 0);
     assert_true(read_to_end(fileno(file), SIZE_MAX, &contents));
     fclose(file);
     return arena_copy_string(test_arena(), buffer_string(&contents), contents.size);
@@ -63,10 +63,10 @@ static struct outcome run_command(const char *command) {
     posix_spawn_file_actions_adddup2(&actions, fileno(err), STDERR_FILENO);
     posix_spawn_file_actions_addclose(&actions, fileno(out));
     posix_spawn_file_actions_addclose(&actions, fileno(err));
-    const char *words[] = {"bash", "-o", "pipefail", "-c", command, NULL};
+    const char *words[] = {"bash", "-o", "pipefail", "-c", command, nullptr};
     pid_t child;
     int status;
-    assert_int_equal(posix_spawnp(&child, "bash", &actions, NULL, (char **)words, environ), 0);
+    assert_int_equal(posix_spawnp(&child, "bash", &actions, nullptr, (char **)words, environ), 0);
     posix_spawn_file_actions_destroy(&actions);
     assert_int_equal(waitpid(child, &status, 0), child);
     return (struct outcome){WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status),
@@ -107,11 +107,11 @@ void skip_without_program(const char *name) {
                 arena_format(test_arena(), "command -v %s", name));
 }
 
-void skip_without_perf(void) {
+void skip_without_perf() {
     skip_unless("perf cannot record here", "perf record -q -o probe.data -e cpu-clock true");
 }
 
-void skip_without_flamegraph(void) {
+void skip_without_flamegraph() {
     skip_unless("flamegraph.pl is not installed", "test -f " FLAMEGRAPH);
 }
 
@@ -125,19 +125,19 @@ static bool can_open_clock(pid_t pid, int cpu, bool exclude_kernel) {
     return fd >= 0;
 }
 
-void skip_without_perf_events(void) {
+void skip_without_perf_events() {
     if (!can_open_clock(0, -1, true))
         skip_because("the kernel refuses perf_event_open");
 }
 
-void skip_without_root(void) {
+void skip_without_root() {
     if (geteuid() != 0 || !can_open_clock(-1, 0, false))
         skip_because("it needs root, and the right to watch whole CPUs");
     skip_unless("the kernel refuses new namespaces", "unshare -pf --mount-proc true");
 }
 
 void check_contains(const char *text, const char *part, bool wanted, const char *file, int line) {
-    if ((strstr(text, part) != NULL) == wanted)
+    if ((strstr(text, part) != nullptr) == wanted)
         return;
     fprintf(stderr, "%s \"%s\" in:\n%.8000s\n", wanted ? "missing" : "unwanted", part, text);
     _fail(file, line);

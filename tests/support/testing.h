@@ -14,12 +14,12 @@
 // Runs the tests in a new folder that is removed afterwards, with our programs and the workloads
 // first on PATH. CG_ONLY=pattern runs some of them.
 #define RUN_TESTS(tests)                                                                           \
-    (enter_scratch_folder(), leave_scratch_folder(cmocka_run_group_tests(tests, NULL, NULL)))
-void enter_scratch_folder(void);
+    (enter_scratch_folder(), leave_scratch_folder(cmocka_run_group_tests(tests, nullptr, nullptr)))
+void enter_scratch_folder();
 int leave_scratch_folder(int failures);
 
 // Memory that lasts until the program ends.
-struct arena *test_arena(void);
+struct arena *test_arena();
 
 struct outcome {
     int status; // 128 plus the signal, if one ended it.
@@ -36,12 +36,12 @@ char *run_ok(const char *format, ...) PRINTF_LIKE(1, 2);
 void skip_because(const char *reason);
 void skip_unless(const char *reason, const char *command);
 void skip_without_program(const char *name);
-void skip_without_perf(void);
+void skip_without_perf();
 #define FLAMEGRAPH "/usr/share/perl5/Devel/NYTProf/flamegraph.pl"
-void skip_without_flamegraph(void);
-void skip_without_perf_events(void);
+void skip_without_flamegraph();
+void skip_without_perf_events();
 // Needs the right to watch whole CPUs, and to make namespaces and cgroups.
-void skip_without_root(void);
+void skip_without_root();
 
 #define assert_contains(text, part) check_contains(text, part, true, __FILE__, __LINE__)
 #define assert_lacks(text, part) check_contains(text, part, false, __FILE__, __LINE__)

@@ -43,7 +43,7 @@ void assert_whole(const struct trace *trace, struct trace_contents expected) {
 }
 
 struct trace_contents example_contents(size_t samples) {
-    AUTO_BUFFER file = {0};
+    AUTO_BUFFER file = {};
     example_perf_data((struct example_form){samples}, &file);
     AUTO_TRACE trace = trace_of_bytes(&file);
     struct trace_contents contents = read_contents(trace);

@@ -44,9 +44,9 @@ void count_records(const struct event_table *events, struct span records,
 }
 
 struct trace_contents read_contents(const struct trace *trace) {
-    struct trace_contents contents = {0};
+    struct trace_contents contents = {};
     count_records(&trace->events, buffer_span(&trace->sideband), &contents);
-    CLEANUP(chunk_reader_deinit) struct chunk_reader reader = {0};
+    CLEANUP(chunk_reader_deinit) struct chunk_reader reader = {};
     for (size_t i = 0; i < trace->chunks.count; i++) {
         struct cursor cursor = cursor_over(trace_read_records(trace, i, &reader));
         for (struct record record; record_next(&cursor, &record);)
@@ -55,7 +55,7 @@ struct trace_contents read_contents(const struct trace *trace) {
         contents.broken += cursor.overrun;
     }
     vector_for_each (fact, &trace->facts) {
-        CLEANUP(buffer_deinit) struct buffer blob = {0};
+        CLEANUP(buffer_deinit) struct buffer blob = {};
         if (fact->kind == FACT_FILE && trace_read_blob(trace, fact->file.blob, &blob)) {
             contents.blob_size += blob.size;
             contents.hash += hash_bytes(blob.bytes, blob.size);

@@ -18,7 +18,7 @@ void count_records(const struct event_table *events, struct span records,
 struct trace_contents read_contents(const struct trace *trace);
 
 // Opens a trace that is in memory.
-MUST_CHECK struct error *open_bytes(struct span bytes, unsigned workers, struct trace **trace);
+[[nodiscard]] struct error *open_bytes(struct span bytes, unsigned workers, struct trace **trace);
 
 // The caller closes the first result, and frees the second.
 int memory_file(struct span contents);

@@ -21,14 +21,14 @@ static const char *const calls_with_options[] = {
     "script -F +pid",
 };
 
-static choice_lister *format_names(void) {
+static choice_lister *format_names() {
     const struct command_option *option = cganalyze_command.options;
     while (strcmp(option->name, "format") != 0)
         option++;
     return option->choices;
 }
 
-const string_vector *view_calls(void) {
+const string_vector *view_calls() {
     static string_vector calls;
     if (calls.count)
         return &calls;
@@ -45,7 +45,7 @@ const string_vector *view_calls(void) {
 enum exit_status run_view_call(const char *call, const char *trace, const char *output) {
     AUTO_FREE char *line = string_format("cganalyze %s -j 1 -o %s %s %s", call, output, trace,
                                          has_prefix(call, "diff") ? trace : "");
-    AUTO_VECTOR VECTOR(char *) words = {0};
+    AUTO_VECTOR VECTOR(char *) words = {};
     for (char *rest = line; !words.count || *vector_last(&words);)
         vector_push(&words, strtok_r(rest, " ", &rest));
     return run_cganalyze((int)words.count - 1, words.items);

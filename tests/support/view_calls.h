@@ -5,6 +5,6 @@
 #include "src/vector.h"
 
 // Words between spaces, without the traces. A new view or format joins the list by itself.
-const string_vector *view_calls(void);
+const string_vector *view_calls();
 // Runs one in this process, on one worker. A diff compares the trace with itself.
 enum exit_status run_view_call(const char *call, const char *trace, const char *output);

@@ -24,7 +24,7 @@ static void sizes_and_durations_read_in_any_usual_spelling(void **state) {
 }
 
 static void lists_tolerate_spaces_and_name_a_bad_item(void **state) {
-    AUTO_VECTOR u32_vector ids = {0};
+    AUTO_VECTOR u32_vector ids = {};
     assert_ok(parse_id_list("185, 175 165\n", &ids));
     assert_ok(parse_cpu_list(" 0, 2 - 3\n", &ids));
     assert_int_equal(ids.count, 6);
@@ -32,7 +32,7 @@ static void lists_tolerate_spaces_and_name_a_bad_item(void **state) {
     assert_fails(parse_id_list("1,abc", &ids), "'abc' is not a whole number");
     assert_fails(parse_cpu_list("3-1", &ids), "runs backwards");
 
-    CLEANUP(string_vector_deinit) string_vector names = {0};
+    CLEANUP(string_vector_deinit) string_vector names = {};
     split_list("map<int, int>::find, operator<<, main,", &names);
     assert_int_equal(names.count, 3);
     assert_string_equal(names.items[0], "map<int, int>::find");
@@ -47,13 +47,13 @@ static void a_misspelt_choice_gets_the_nearest(void **state) {
 }
 
 static void escaping_keeps_text_and_disarms_controls(void **state) {
-    CLEANUP(buffer_deinit) struct buffer out = {0};
+    CLEANUP(buffer_deinit) struct buffer out = {};
     escape_for_terminal(&out, "é\033[2J\n\xff\xc2\x9b");
     assert_string_equal(buffer_string(&out), "é\\x1b[2J\\x0a\\xff\\xc2\\x9b");
 }
 
 static void numbers_are_written_as_printf_writes_them(void **state) {
-    CLEANUP(buffer_deinit) struct buffer ours = {0}, theirs = {0};
+    CLEANUP(buffer_deinit) struct buffer ours = {}, theirs = {};
     for (uint64_t i = 0, power = 1; i < 100000; i++, power = i % 20 ? power * 10 : 1) {
         const uint64_t numbers[] = {i, i * 10000, power - 1, power, hash_u64(i) >> i % 64, ~i};
         for (size_t j = 0; j < ARRAY_SIZE(numbers); j++) {
@@ -66,12 +66,12 @@ static void numbers_are_written_as_printf_writes_them(void **state) {
 }
 
 static void containers_keep_many_keys_apart(void **state) {
-    CLEANUP(map_deinit) struct map map = {0};
+    CLEANUP(map_deinit) struct map map = {};
     struct interner *interner = interner_create(0);
     for (int round = 0; round < 2; round++) {
         for (uint64_t i = 0; i < 100000; i++) {
             map_add(&map, i << 20, i + 1);
-            assert_int_equal(intern(interner, &i, sizeof i, NULL), i);
+            assert_int_equal(intern(interner, &i, sizeof i, nullptr), i);
         }
     }
     assert_int_equal(map.count, 100000);
@@ -103,7 +103,7 @@ static void ranks_compare_as_their_texts_do(void **state) {
         COUNT = 600,
         LONGEST = 30
     };
-    char storage[COUNT][LONGEST + 1] = {0};
+    char storage[COUNT][LONGEST + 1] = {};
     const char *texts[COUNT];
     uint32_t ranks[COUNT];
     uint64_t seed = 1;
@@ -130,7 +130,7 @@ static void plain_text_ends_at_any_other_byte_in_any_place(void **state) {
     }
 }
 
-int main(void) {
+int main() {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(sizes_and_durations_read_in_any_usual_spelling),
         cmocka_unit_test(lists_tolerate_spaces_and_name_a_bad_item),

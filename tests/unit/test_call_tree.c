@@ -51,7 +51,7 @@ static bool should_show(const struct forest *forest, const frame_id *path, size_
     uint64_t entry = weight_of(forest, path, 0, 0);
     bool under_the_top = weight_of(forest, path, length - 1, length - 1) == entry;
     uint64_t whole = forest->options.mode == GRAPH_ABSOLUTE ? forest->total
-                     : under_the_top                        ? entry
+                     : under_the_top ? entry
                                      : weight_of(forest, path, length - 1, length);
     return weight && (__uint128_t)weight * 10000 >= (__uint128_t)whole * forest->percent;
 }
@@ -83,17 +83,17 @@ static void a_branch_is_shown_exactly_if_its_share_reaches_the_threshold(void **
     CLEANUP(catalog_deinit) struct catalog catalog;
     catalog_init(&catalog);
     const name_id labels[LABELS] = {NAME_UNKNOWN, NAME_IDLE, NAME_SWAPPER};
-    struct forest forest = {0};
+    struct forest forest = {};
     size_t hidden = 0;
     for (uint64_t round = 0, seed = 2027; round < 5000; round++) {
         grow_forest(&forest, &seed);
-        CLEANUP(arena_deinit) struct arena nodes = {0};
+        CLEANUP(arena_deinit) struct arena nodes = {};
         struct tree_rules rules = {&forest.options, &catalog, labels};
         const struct call_node *root =
             call_tree_build(&rules, &forest.chains, forest.total, &nodes);
-        hidden += check_below(&forest, root, (frame_id[DEEPEST]){0}, 0);
+        hidden += check_below(&forest, root, (frame_id[DEEPEST]){}, 0);
 
-        AUTO_VECTOR call_path_vector paths = {0};
+        AUTO_VECTOR call_path_vector paths = {};
         call_tree_list_paths(&rules, root, &paths);
         uint64_t listed = 0;
         vector_for_each (path, &paths)
@@ -123,7 +123,7 @@ static void thresholds_are_exact_where_doubles_are_not(void **state) {
     assert_fails(threshold_parse("101", &threshold), "from 0 to 100");
 }
 
-int main(void) {
+int main() {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_branch_is_shown_exactly_if_its_share_reaches_the_threshold),
         cmocka_unit_test(thresholds_are_exact_where_doubles_are_not),

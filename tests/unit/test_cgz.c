@@ -7,20 +7,20 @@
 
 // The example with one more chunk before its end.
 static void example_with(struct cgz_header header, struct span payload, struct buffer *file) {
-    AUTO_BUFFER list = {0};
+    AUTO_BUFFER list = {};
     example_cgz((struct example_form){SAMPLES, .killed = true}, &list);
     list_chunk(&list, header, payload);
-    list_chunk(&list, (struct cgz_header){.kind = CGZ_END}, (struct span){0});
+    list_chunk(&list, (struct cgz_header){.kind = CGZ_END}, (struct span){});
     pack_chunks(buffer_span(&list), file);
 }
 
 static void pack_example(struct example_form form, struct buffer *file) {
-    AUTO_BUFFER list = {0};
+    AUTO_BUFFER list = {};
     example_cgz(form, &list);
     pack_chunks(buffer_span(&list), file);
 }
 
-static struct trace_contents expected_contents(void) {
+static struct trace_contents expected_contents() {
     struct trace_contents contents = example_contents(SAMPLES);
     contents.blob_size = strlen(EXAMPLE_BLOB);
     contents.hash += hash_bytes(EXAMPLE_BLOB, strlen(EXAMPLE_BLOB));
@@ -29,7 +29,7 @@ static struct trace_contents expected_contents(void) {
 
 static void either_byte_order_reads_like_the_perf_data(void **state) {
     for (int big_endian = 0; big_endian < 2; big_endian++) {
-        AUTO_BUFFER file = {0};
+        AUTO_BUFFER file = {};
         pack_example((struct example_form){SAMPLES, .big_endian = big_endian}, &file);
         AUTO_TRACE trace = trace_of_bytes(&file);
         assert_whole(trace, expected_contents());
@@ -40,11 +40,11 @@ static void either_byte_order_reads_like_the_perf_data(void **state) {
 }
 
 static void the_event_table_survives_a_round_trip(void **state) {
-    AUTO_BUFFER file = {0};
+    AUTO_BUFFER file = {};
     pack_example((struct example_form){SAMPLES}, &file);
     AUTO_TRACE trace = trace_of_bytes(&file);
     vector_push(&trace->events.list.items[1].ids, 33);
-    AUTO_BUFFER table = {0};
+    AUTO_BUFFER table = {};
     event_table_encode(&trace->events, &table);
     example_with((struct cgz_header){.kind = CGZ_EVENTS}, buffer_span(&table), &file);
     AUTO_TRACE extended = trace_of_bytes(&file);
@@ -57,7 +57,7 @@ static void the_event_table_survives_a_round_trip(void **state) {
 
 static void it_is_a_zstd_stream_and_reads_from_a_pipe(void **state) {
     skip_without_program("zstd");
-    AUTO_BUFFER file = {0};
+    AUTO_BUFFER file = {};
     pack_example((struct example_form){SAMPLES}, &file);
     save_bytes("trace.cgz", buffer_span(&file));
     run_ok("zstd -qt trace.cgz");
@@ -67,7 +67,7 @@ static void it_is_a_zstd_stream_and_reads_from_a_pipe(void **state) {
 }
 
 static void an_unknown_kind_is_skipped_unless_required(void **state) {
-    AUTO_BUFFER file = {0};
+    AUTO_BUFFER file = {};
     struct span payload = {(const uint8_t *)"new", 3};
     example_with((struct cgz_header){.kind = 99, .flags = 2}, payload, &file);
     AUTO_TRACE trace = trace_of_bytes(&file);
@@ -77,8 +77,8 @@ static void an_unknown_kind_is_skipped_unless_required(void **state) {
 }
 
 static void a_later_version_or_a_second_trace_is_refused(void **state) {
-    AUTO_BUFFER file = {0};
-    AUTO_BUFFER twice = {0};
+    AUTO_BUFFER file = {};
+    AUTO_BUFFER twice = {};
     pack_example((struct example_form){SAMPLES}, &file);
     for (int i = 0; i < 2; i++)
         buffer_append(&twice, file.bytes, file.size);
@@ -100,11 +100,11 @@ static void append_fact(struct buffer *out, uint32_t kind, uint16_t numbers, uin
 }
 
 static void facts_may_be_unknown_longer_or_shorter(void **state) {
-    AUTO_BUFFER facts = {0};
+    AUTO_BUFFER facts = {};
     append_fact(&facts, 1000, 2, 2);
     append_fact(&facts, FACT_TRACEPOINT, 3, 4);
     append_fact(&facts, FACT_QUOTA, 2, 0);
-    AUTO_BUFFER file = {0};
+    AUTO_BUFFER file = {};
     example_with((struct cgz_header){.kind = CGZ_FACTS}, buffer_span(&facts), &file);
     AUTO_TRACE trace = trace_of_bytes(&file);
     assert_whole(trace, expected_contents());
@@ -120,7 +120,7 @@ static void facts_may_be_unknown_longer_or_shorter(void **state) {
 }
 
 static void without_an_end_it_is_complete_up_to_the_last_flush(void **state) {
-    AUTO_BUFFER file = {0};
+    AUTO_BUFFER file = {};
     pack_example((struct example_form){5, .killed = true}, &file);
     AUTO_TRACE trace = trace_of_bytes(&file);
     assert_contains(notes_text(trace->damage), "has no end");
@@ -129,16 +129,16 @@ static void without_an_end_it_is_complete_up_to_the_last_flush(void **state) {
 }
 
 static void a_blob_around_a_missing_chunk_is_not_used(void **state) {
-    AUTO_BUFFER file = {0};
+    AUTO_BUFFER file = {};
     example_with((struct cgz_header){.kind = CGZ_BLOB, .ring = 1, .sequence = 1},
                  (struct span){(const uint8_t *)"fourth part", 11}, &file);
     AUTO_TRACE trace = trace_of_bytes(&file);
     assert_contains(notes_text(trace->damage), "chunks are missing");
-    AUTO_BUFFER blob = {0};
+    AUTO_BUFFER blob = {};
     assert_false(trace_read_blob(trace, 1, &blob));
 }
 
-int main(void) {
+int main() {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(either_byte_order_reads_like_the_perf_data),
         cmocka_unit_test(the_event_table_survives_a_round_trip),

@@ -39,7 +39,7 @@ static struct record_parts emit_record(struct emitter *emitter, struct shape sha
     return (struct record_parts){{bytes + start, emitter->out.size - start},
                                  1,
                                  {bytes + chain, shape.chain.size},
-                                 {shape.room ? bytes + copy : NULL, filled}};
+                                 {shape.room ? bytes + copy : nullptr, filled}};
 }
 
 // Reads the frames as a chunk of a file.
@@ -51,7 +51,7 @@ static const char *restore(const struct span *frames, size_t count, size_t size,
     assert_ok(cgz_pack(&packer, frames, count, &packed));
     assert_ok(cgz_write(&(struct cgz_writer){fd}, &packed));
     buffer_deinit(&packed.bytes);
-    CLEANUP(chunk_reader_deinit) struct chunk_reader reader = {0};
+    CLEANUP(chunk_reader_deinit) struct chunk_reader reader = {};
     struct trace_chunk chunk = {fd,
                                 CGZ_HEADER_SIZE,
                                 packed.header.size,
@@ -75,7 +75,7 @@ static void add_random_record(struct cgz_split *split, uint64_t *seed, struct em
         random_below(seed, 2) * 8 * random_below(seed, random_below(seed, 20) ? 400 : 8100);
     size_t filled = random_below(seed, 4) ? random_below(seed, room + 1) : 0;
     struct shape shape = {time, {top, 8 * random_below(seed, 6)}, {top, filled}, room};
-    struct emitter given = {0};
+    struct emitter given = {};
     struct record_parts parts = emit_record(&given, shape);
     parts.time_word = random_below(seed, 7) != 0;
     parts.chain.size *= random_below(seed, 5) != 0;
@@ -88,12 +88,12 @@ static void add_random_record(struct cgz_split *split, uint64_t *seed, struct em
 
 // The second chunk has more distinct words than codes can name.
 static void any_times_chains_and_copies_come_back(void **state) {
-    CLEANUP(cgz_split_deinit) struct cgz_split split = {0};
-    AUTO_BUFFER records = {0};
+    CLEANUP(cgz_split_deinit) struct cgz_split split = {};
+    AUTO_BUFFER records = {};
     uint64_t seed = 1;
     const size_t counts[] = {300, 5000, 1, 20};
     for (size_t chunk = 0; chunk < ARRAY_SIZE(counts); chunk++) {
-        struct emitter expected = {0};
+        struct emitter expected = {};
         for (size_t i = 0; i < counts[chunk]; i++)
             add_random_record(&split, &seed, &expected);
         assert_int_equal(cgz_split_size(&split), expected.out.size);
@@ -108,8 +108,8 @@ static void any_times_chains_and_copies_come_back(void **state) {
 }
 
 static void the_layout_is_the_documented_one(void **state) {
-    CLEANUP(cgz_split_deinit) struct cgz_split split = {0};
-    struct emitter given = {0};
+    CLEANUP(cgz_split_deinit) struct cgz_split split = {};
+    struct emitter given = {};
     const uint64_t chain[] = {5, 9}, copy[] = {'a', 0, 'a', 'b'};
     struct shape shape = {
         0x0504030201, {(const uint8_t *)chain, 16}, {(const uint8_t *)copy, 27}, 48};
@@ -132,14 +132,14 @@ static void the_layout_is_the_documented_one(void **state) {
 }
 
 static void records_must_have_the_size_of_their_chunk(void **state) {
-    CLEANUP(cgz_split_deinit) struct cgz_split split = {0};
-    struct emitter given = {0};
+    CLEANUP(cgz_split_deinit) struct cgz_split split = {};
+    struct emitter given = {};
     static const uint8_t zeroes[8192];
     struct record_parts parts = emit_record(&given, (struct shape){.copy = {zeroes, 8192}, 8192});
     cgz_split_add(&split, &parts);
     struct span frames[SPLIT_FRAMES];
     size_t count = cgz_split_finish(&split, frames);
-    AUTO_BUFFER records = {0};
+    AUTO_BUFFER records = {};
     assert_null(restore(frames, count, parts.whole.size, &records));
     assert_string_equal(restore(frames, count, parts.whole.size - 1, &records),
                         "its stack copies are malformed");
@@ -149,7 +149,7 @@ static void records_must_have_the_size_of_their_chunk(void **state) {
 }
 
 static void save_example(struct buffer *file) {
-    AUTO_BUFFER list = {0};
+    AUTO_BUFFER list = {};
     example_split_cgz(&list);
     pack_chunks(buffer_span(&list), file);
 }
@@ -160,7 +160,7 @@ static const char *stacks_in(const struct trace *trace, enum sample_detail detai
     struct cursor records = cursor_over(trace_read_records(trace, 0, &reader));
     size_t count = 0, addresses = 0, bytes = 0;
     for (struct record record; record_next(&records, &record); count++) {
-        struct sample sample = {0};
+        struct sample sample = {};
         assert_true(sample_decode_head(&trace->events, &record, &sample) &&
                     sample_decode_tail(&sample));
         assert_int_equal(sample.origin.time, EXAMPLE_TIME(count));
@@ -179,7 +179,7 @@ static const char *stacks_in(const struct trace *trace, enum sample_detail detai
 }
 
 static void a_reader_may_skip_copies_and_chains(void **state) {
-    AUTO_BUFFER file = {0};
+    AUTO_BUFFER file = {};
     save_example(&file);
     AUTO_TRACE trace = trace_of_bytes(&file);
     assert_string_equal(stacks_in(trace, WHOLE_SAMPLES), "3 addresses, 8 bytes");
@@ -189,7 +189,7 @@ static void a_reader_may_skip_copies_and_chains(void **state) {
 }
 
 static void assert_damaged_frame_leaves(enum split_frame frame, const char *stacks) {
-    AUTO_BUFFER file = {0};
+    AUTO_BUFFER file = {};
     save_example(&file);
     AUTO_TRACE whole = trace_of_bytes(&file);
     size_t end = whole->chunks.items[0].offset;
@@ -208,7 +208,7 @@ static void damaged_stacks_leave_their_samples(void **state) {
 }
 
 static void damage_cannot_turn_a_checksum_off(void **state) {
-    AUTO_BUFFER file = {0};
+    AUTO_BUFFER file = {};
     save_example(&file);
     AUTO_TRACE whole = trace_of_bytes(&file);
     file.bytes[whole->chunks.items[0].offset + 4] ^= 4;
@@ -219,7 +219,7 @@ static void damage_cannot_turn_a_checksum_off(void **state) {
 }
 
 static void damage_at_any_byte_is_noted_or_harmless(void **state) {
-    AUTO_BUFFER file = {0};
+    AUTO_BUFFER file = {};
     save_example(&file);
     AUTO_TRACE whole = trace_of_bytes(&file);
     const struct trace_chunk *chunk = whole->chunks.items;
@@ -232,7 +232,7 @@ static void damage_at_any_byte_is_noted_or_harmless(void **state) {
     }
 }
 
-int main(void) {
+int main() {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(any_times_chains_and_copies_come_back),
         cmocka_unit_test(the_layout_is_the_documented_one),

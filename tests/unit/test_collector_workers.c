@@ -59,7 +59,7 @@ static void *load_until_all_is_read(void *argument) {
     pthread_barrier_wait(&scene->step);
     pthread_barrier_wait(&scene->step);
     pthread_mutex_unlock(&scene->slow->names_loaded.lock);
-    return NULL;
+    return nullptr;
 }
 
 static void *load_for_a_while(void *argument) {
@@ -69,14 +69,14 @@ static void *load_for_a_while(void *argument) {
     usleep(500000);
     pthread_mutex_unlock(&scene->slow->names_loaded.lock);
     pthread_barrier_wait(&scene->step);
-    return NULL;
+    return nullptr;
 }
 
 static void assert_all_is_counted(size_t spacing, void *(*load)(void *)) {
     write_trace(spacing);
-    struct scene scene = {0};
-    const struct selection selection = {0};
-    const struct symbol_options options = {0};
+    struct scene scene = {};
+    const struct selection selection = {};
+    const struct symbol_options options = {};
     const struct workers workers = {1};
     catalog_init(&scene.catalog);
     assert_ok(
@@ -89,14 +89,14 @@ static void assert_all_is_counted(size_t spacing, void *(*load)(void *)) {
         collector_create(scene.replay, NEED_STACKS, (struct stack_sink){add_stack, &scene}, 0);
 
     pthread_t loader;
-    pthread_barrier_init(&scene.step, NULL, 2);
-    assert_int_equal(pthread_create(&loader, NULL, load, &scene), 0);
+    pthread_barrier_init(&scene.step, nullptr, 2);
+    assert_int_equal(pthread_create(&loader, nullptr, load, &scene), 0);
     pthread_barrier_wait(&scene.step);
     for (size_t chunk = 0; chunk < scene.replay->trace->chunks.count; chunk++)
         sample_reader_read(reader, chunk, 0, collector_add, collector);
     pthread_barrier_wait(&scene.step);
     collector_flush(collector);
-    pthread_join(loader, NULL);
+    pthread_join(loader, nullptr);
 
     assert_int_equal(scene.through_slow, PERIOD * (SAMPLES / spacing));
     assert_int_equal(scene.through_slow + scene.only_quick, PERIOD * SAMPLES);
@@ -114,7 +114,7 @@ static void with_too_many_it_waits(void **state) {
     assert_all_is_counted(1, load_for_a_while);
 }
 
-int main(void) {
+int main() {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_few_are_kept_while_it_reads_on),
         cmocka_unit_test(with_too_many_it_waits),

@@ -16,7 +16,7 @@ struct verdict {
 };
 
 static struct verdict judge(struct span bytes) {
-    AUTO_TRACE trace = NULL;
+    AUTO_TRACE trace = nullptr;
     struct error *error = open_bytes(bytes, 1, &trace);
     if (error) {
         assert_null(strchr(error->message, '\n'));
@@ -36,7 +36,7 @@ static struct verdict judge_changed(struct buffer *file, size_t offset, uint8_t 
 
 // Returns the size of the first chunk, without which nothing can be read.
 static size_t small_cgz(struct buffer *file) {
-    AUTO_BUFFER list = {0};
+    AUTO_BUFFER list = {};
     example_cgz((struct example_form){SAMPLES}, &list);
     pack_chunks(buffer_span(&list), file);
     struct cgz_header first;
@@ -58,13 +58,13 @@ static void assert_every_cut_shows(const struct buffer *file, size_t readable_fr
 }
 
 static void a_cgz_cut_at_any_byte(void **state) {
-    AUTO_BUFFER file = {0};
+    AUTO_BUFFER file = {};
     size_t events_size = small_cgz(&file);
     assert_every_cut_shows(&file, events_size);
 }
 
 static void a_cgz_changed_at_any_byte_loses_one_chunk_and_says_so(void **state) {
-    AUTO_BUFFER file = {0};
+    AUTO_BUFFER file = {};
     size_t events_size = small_cgz(&file);
     struct trace_contents whole = judge(buffer_span(&file)).contents;
     for (size_t offset = 0; offset < file.size; offset++) {
@@ -82,14 +82,14 @@ static void a_cgz_changed_at_any_byte_loses_one_chunk_and_says_so(void **state) 
 
 static void a_perf_data_cut_at_any_byte(void **state) {
     for (uint32_t compression = 0; compression <= 83; compression += 83) {
-        AUTO_BUFFER file = {0};
+        AUTO_BUFFER file = {};
         example_perf_data((struct example_form){SAMPLES, .compression = compression}, &file);
         assert_every_cut_shows(&file, le64toh(*(packed_u64 *)(file.bytes + 40)));
     }
 }
 
 static void a_pipe_cut_within_a_record(void **state) {
-    AUTO_BUFFER file = {0};
+    AUTO_BUFFER file = {};
     example_perf_data((struct example_form){3, .pipe = true}, &file);
     for (size_t missing = 1; missing < 200; missing++) {
         struct verdict verdict = judge((struct span){file.bytes, file.size - missing});
@@ -101,7 +101,7 @@ static void a_pipe_cut_within_a_record(void **state) {
 // It has no checksums, so a changed address or period cannot show. What can is a changed size.
 static void a_perf_data_changed_at_any_byte_invents_no_samples(void **state) {
     for (int form = 0; form < 3; form++) {
-        AUTO_BUFFER file = {0};
+        AUTO_BUFFER file = {};
         example_perf_data(
             (struct example_form){SAMPLES, .pipe = form == 1, .big_endian = form == 2}, &file);
         for (size_t offset = 0; offset < file.size; offset++)
@@ -110,7 +110,7 @@ static void a_perf_data_changed_at_any_byte_invents_no_samples(void **state) {
 }
 
 static void the_records_after_a_hole_in_a_perf_data_are_found(void **state) {
-    AUTO_BUFFER file = {0};
+    AUTO_BUFFER file = {};
     example_perf_data((struct example_form){40000}, &file);
     // The holes take 1057 samples, and cut into a few more. The second hole lies across the edge of
     // two segments.
@@ -122,9 +122,9 @@ static void the_records_after_a_hole_in_a_perf_data_are_found(void **state) {
 }
 
 static void a_stream_that_perf_left_unfinished_is_only_noted(void **state) {
-    struct emitter half = {0};
-    emit_sample(&half, &(struct example_form){0}, 1);
-    AUTO_BUFFER file = {0};
+    struct emitter half = {};
+    emit_sample(&half, &(struct example_form){}, 1);
+    AUTO_BUFFER file = {};
     example_perf_data((struct example_form){1, .compression = 81, .extra = {half.out.bytes, 100}},
                       &file);
     buffer_deinit(&half.out);
@@ -134,18 +134,18 @@ static void a_stream_that_perf_left_unfinished_is_only_noted(void **state) {
 }
 
 static void assert_bomb_refused(uint16_t kind, size_t copies, const char *reason) {
-    struct emitter records = {0};
+    struct emitter records = {};
     while (records.out.size < 8 * MIB)
         if (kind == CGZ_FACTS)
             fact_encode(&(struct fact){FACT_START, 0x123456789abcdef}, &records.out);
         else
             emit_size(&records, emit_header(&records, PERF_RECORD_COMM, 0));
-    AUTO_BUFFER list = {0};
+    AUTO_BUFFER list = {};
     example_cgz((struct example_form){SAMPLES, .killed = true}, &list);
     for (size_t i = 0; i < copies; i++)
         list_chunk(&list, (struct cgz_header){.kind = kind}, buffer_span(&records.out));
     buffer_deinit(&records.out);
-    AUTO_BUFFER file = {0};
+    AUTO_BUFFER file = {};
     pack_chunks(buffer_span(&list), &file);
     assert_refused(&file, reason);
 }
@@ -159,32 +159,32 @@ static void a_cgz_bomb_is_refused(void **state) {
 static void so_are_chunks_that_claim_too_much(void **state) {
     AUTO_CLOSE int fd = memfd_create("cgz", MFD_CLOEXEC);
     struct cgz_writer writer = {fd};
-    CLEANUP(cgz_packer_deinit) struct cgz_packer packer = {0};
+    CLEANUP(cgz_packer_deinit) struct cgz_packer packer = {};
     struct cgz_packed chunk = {{.kind = CGZ_SPLIT_RECORDS, .size = CGZ_MAX_PAYLOAD}};
-    assert_ok(cgz_pack(&packer, &(struct span){0}, 1, &chunk));
+    assert_ok(cgz_pack(&packer, &(struct span){}, 1, &chunk));
     for (size_t i = 0; i < 5; i++)
         assert_ok(cgz_write(&writer, &chunk));
     buffer_deinit(&chunk.bytes);
-    AUTO_BUFFER file = {0};
+    AUTO_BUFFER file = {};
     assert_true(lseek(fd, 0, SEEK_SET) == 0 && read_to_end(fd, SIZE_MAX, &file));
     assert_refused(&file, "unpacks to more than the limit");
 }
 
 // A frame of run-length blocks, each of which makes 128 KiB out of 4 bytes.
 static void a_perf_data_bomb_is_refused(void **state) {
-    struct emitter bomb = {0};
+    struct emitter bomb = {};
     size_t start = emit_header(&bomb, 81, 0);
     emit(&bomb, 6, 0xfd2fb528 | UINT64_C(0x50) << 40);
     for (int i = 0; i < 4000; i++)
         emit(&bomb, 4, 128 * KIB << 3 | 2);
     emit_size(&bomb, start);
-    AUTO_BUFFER file = {0};
+    AUTO_BUFFER file = {};
     example_perf_data((struct example_form){1, .extra = buffer_span(&bomb.out)}, &file);
     buffer_deinit(&bomb.out);
     assert_refused(&file, "unpacks to more than the limit");
 }
 
-int main(void) {
+int main() {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_cgz_cut_at_any_byte),
         cmocka_unit_test(a_cgz_changed_at_any_byte_loses_one_chunk_and_says_so),

@@ -37,7 +37,7 @@ static void equal_profiles_seldom_have_a_finding(void **state) {
     uint64_t seed = 1;
     int with_finding = 0;
     for (int trial = 0; trial < TRIALS; trial++) {
-        double counts[2][ROWS] = {0}, chances[ROWS];
+        double counts[2][ROWS] = {}, chances[ROWS];
         for (int i = 0; i < 2 * SAMPLES; i++)
             counts[i % 2][random_below(&seed, 1 + random_below(&seed, ROWS))]++;
         for (int row = 0; row < ROWS; row++)
@@ -47,7 +47,7 @@ static void equal_profiles_seldom_have_a_finding(void **state) {
     assert_in_range(with_finding, 0, TRIALS / 100);
 }
 
-int main(void) {
+int main() {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(small_counts_get_the_exact_tail),
         cmocka_unit_test(large_counts_agree_with_the_normal_curve),

@@ -61,7 +61,7 @@ static void append_record(struct buffer *dump, uint32_t kind, uint64_t time, str
 }
 
 static void a_jitdump_moves_and_replaces_code(void **state) {
-    CLEANUP(buffer_deinit) struct buffer dump = {0};
+    CLEANUP(buffer_deinit) struct buffer dump = {};
     append_le32(&dump, 0x4a695444);
     append_le32(&dump, 1);
     append_le32(&dump, 40);
@@ -111,7 +111,7 @@ struct placed {
 
 static const char *slow_find(const struct placed *all, size_t count, uint64_t address,
                              uint64_t time) {
-    const struct placed *best = NULL;
+    const struct placed *best = nullptr;
     for (const struct placed *each = all; each < all + count; each++) {
         if (address - each->function.offset >= each->function.size)
             continue;
@@ -153,7 +153,7 @@ static void random_overlaps_agree_with_a_plain_search(void **state) {
     }
 }
 
-int main(void) {
+int main() {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(later_parts_of_a_map_replace_code_from_their_time_on),
         cmocka_unit_test(processes_with_one_pid_keep_their_own_maps),

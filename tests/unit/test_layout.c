@@ -19,10 +19,10 @@ static void check_version(const struct version *version) {
 }
 
 static void frozen_versions_survive_any_later_mapping(void **state) {
-    CLEANUP(arena_deinit) struct arena nodes = {0};
+    CLEANUP(arena_deinit) struct arena nodes = {};
     struct version *frozen = arena_allocate(&nodes, VERSIONS * sizeof *frozen);
-    struct version live = {0};
-    struct layout_editor editor = {0};
+    struct version live = {};
+    struct layout_editor editor = {};
     uint64_t seed = 7;
     for (size_t i = 0; i < VERSIONS; i++) {
         for (uint64_t left = random_below(&seed, 4); left; left--) {
@@ -45,7 +45,7 @@ static void frozen_versions_survive_any_later_mapping(void **state) {
         check_version(&frozen[i]);
 }
 
-int main(void) {
+int main() {
     const struct CMUnitTest tests[] = {cmocka_unit_test(frozen_versions_survive_any_later_mapping)};
     return RUN_TESTS(tests);
 }

@@ -53,7 +53,7 @@ static void a_time_of_day_is_on_the_nearest_day(void **state) {
     assert_int_equal(nearest_time_of_day(typed, NOON + 13 * hour), NOON + 24 * hour);
 }
 
-int main(void) {
+int main() {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(one_moment_reads_the_same_in_every_spelling),
         cmocka_unit_test(a_time_of_day_is_on_the_nearest_day),

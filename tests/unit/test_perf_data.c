@@ -11,7 +11,7 @@
 #define SAMPLES 50
 
 static struct trace *example_trace(struct example_form form) {
-    AUTO_BUFFER file = {0};
+    AUTO_BUFFER file = {};
     example_perf_data(form, &file);
     return trace_of_bytes(&file);
 }
@@ -58,7 +58,7 @@ static void every_form_reads_the_same(void **state) {
 // Otherwise the example and the reader could share a misunderstanding.
 static void perf_agrees_about_the_other_byte_order(void **state) {
     skip_without_program("perf");
-    AUTO_BUFFER file = {0};
+    AUTO_BUFFER file = {};
     example_perf_data((struct example_form){2, .big_endian = !HOST_IS_BIG_ENDIAN, .classic = true},
                       &file);
     save_bytes("other.data", buffer_span(&file));
@@ -127,7 +127,7 @@ static void a_hardware_trace_is_skipped_with_a_note(void **state) {
 }
 
 static void tool_records_refine_the_description(void **state) {
-    struct emitter extra = {0};
+    struct emitter extra = {};
     size_t start = emit_header(&extra, 74, 0); // A CPU mask of one 32-bit word.
     emit(&extra, 6, 1 | 1 << 16 | UINT64_C(4) << 32);
     emit(&extra, 4, 0x10f);
@@ -164,10 +164,10 @@ static void emit_in_parts(struct emitter *emitter, struct span record) {
 }
 
 static void simpleperf_has_names_ids_and_kallsyms_of_its_own(void **state) {
-    AUTO_BUFFER kallsyms = {0};
+    AUTO_BUFFER kallsyms = {};
     for (unsigned i = 0; i < 5000; i++)
         buffer_format(&kallsyms, "ffffffff8100%04x T function_%u\n", i, i);
-    struct emitter symbols = {0}, extra = {0};
+    struct emitter symbols = {}, extra = {};
     emit_header(&symbols, 32769, (uint16_t)((kallsyms.size + 12) >> 16));
     emit(&symbols, 4, kallsyms.size);
     buffer_append(&symbols.out, kallsyms.bytes, kallsyms.size);
@@ -191,7 +191,7 @@ static void simpleperf_has_names_ids_and_kallsyms_of_its_own(void **state) {
         assert_string_equal(notes_text(trace->damage), "");
         assert_string_equal(trace_property(trace, "recorder"), "simpleperf 1.x");
         assert_string_equal(event_by_id(&trace->events, 33)->name, "b:c");
-        AUTO_BUFFER blob = {0};
+        AUTO_BUFFER blob = {};
         assert_true(trace_read_blob(trace, trace_fact(trace, FACT_FILE)->file.blob, &blob));
         assert_string_equal(buffer_string(&blob), buffer_string(&kallsyms));
     }
@@ -200,7 +200,7 @@ static void simpleperf_has_names_ids_and_kallsyms_of_its_own(void **state) {
 }
 
 static void a_fifo_is_spooled_and_leaves_no_file(void **state) {
-    AUTO_BUFFER file = {0};
+    AUTO_BUFFER file = {};
     example_perf_data((struct example_form){5000}, &file);
     save_bytes("piped.data", buffer_span(&file));
     run_ok("mkdir spool; mkfifo fifo; timeout 20 sh -c 'cat piped.data >fifo' &>/dev/null &");
@@ -215,7 +215,7 @@ static void a_fifo_is_spooled_and_leaves_no_file(void **state) {
 }
 
 static void standard_input_is_read_from_where_it_stands(void **state) {
-    AUTO_BUFFER file = {0};
+    AUTO_BUFFER file = {};
     example_perf_data((struct example_form){SAMPLES, .pipe = true}, &file);
     save_bytes("plain.data", buffer_span(&file));
     run_ok("(printf junk; cat plain.data) >shifted.data");
@@ -229,13 +229,13 @@ static void standard_input_is_read_from_where_it_stands(void **state) {
 }
 
 static void a_directory_adds_its_numbered_files(void **state) {
-    AUTO_BUFFER file = {0};
+    AUTO_BUFFER file = {};
     struct example_form form = {1};
     example_perf_data(form, &file);
     run_ok("mkdir threads; touch threads/data.1; echo junk >threads/data.old");
     save_bytes("threads/data", buffer_span(&file));
     for (size_t i = 0; i < 2; i++) {
-        struct emitter part = {0};
+        struct emitter part = {};
         emit_sample(&part, &form, i + 1);
         save_bytes(i ? "threads/data.2" : "threads/data.0", buffer_span(&part.out));
         buffer_deinit(&part.out);
@@ -261,7 +261,7 @@ static void what_is_no_trace_is_refused(void **state) {
                      cases[i][1]);
 }
 
-int main(void) {
+int main() {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_form_reads_the_same),
         cmocka_unit_test(perf_agrees_about_the_other_byte_order),

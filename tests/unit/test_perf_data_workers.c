@@ -3,15 +3,15 @@
 #include "tests/support/trace_checks.h"
 
 static void assert_exact(struct example_form form) {
-    AUTO_BUFFER file = {0};
+    AUTO_BUFFER file = {};
     example_perf_data(form, &file);
-    AUTO_TRACE serial = NULL;
+    AUTO_TRACE serial = nullptr;
     assert_ok(open_bytes(buffer_span(&file), 1, &serial));
     struct trace_contents contents = read_contents(serial);
     assert_int_equal(contents.samples, form.samples);
     assert_int_equal(contents.sideband, EXAMPLE_SIDEBAND);
     assert_int_equal(contents.broken, 0);
-    AUTO_TRACE parallel = NULL;
+    AUTO_TRACE parallel = nullptr;
     assert_ok(open_bytes(buffer_span(&file), 5, &parallel));
     assert_whole(parallel, contents);
     assert_int_equal(parallel->chunks.count, serial->chunks.count);
@@ -22,7 +22,7 @@ static void assert_exact(struct example_form form) {
 // Sound records, for places where they are only data.
 static struct span decoys(struct emitter *emitter, size_t size) {
     while (emitter->out.size < size)
-        emit_sideband(emitter, &(struct example_form){0});
+        emit_sideband(emitter, &(struct example_form){});
     return buffer_span(&emitter->out);
 }
 
@@ -32,7 +32,7 @@ static void small_records_cross_the_segments(void **state) {
 }
 
 static void samples_hold_what_looks_like_records(void **state) {
-    struct emitter raw = {0};
+    struct emitter raw = {};
     emit(&raw, 4, 0);
     decoys(&raw, 60000);
     // The last decoy swallows the rest of its sample, so that a wrong hop joins the right one.
@@ -43,7 +43,7 @@ static void samples_hold_what_looks_like_records(void **state) {
 }
 
 static void a_payload_of_decoys_spans_several_segments(void **state) {
-    struct emitter payload = {0}, extra = {0};
+    struct emitter payload = {}, extra = {};
     struct span bytes = decoys(&payload, 9 * MIB);
     size_t start = emit_header(&extra, 71, 0);
     emit(&extra, 8, bytes.size);
@@ -59,7 +59,7 @@ static void blocks_are_unpacked_in_turns(void **state) {
     assert_exact((struct example_form){50000, .compression = 83, .piece_size = 1001});
 }
 
-int main(void) {
+int main() {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(small_records_cross_the_segments),
         cmocka_unit_test(samples_hold_what_looks_like_records),

@@ -10,7 +10,7 @@ static void a_ring_is_read_across_its_end(void **state) {
     const struct perf_event_header data[8] = {{22}, {3, 0, 8}, [5] = {1, 0, 8}, {2, 0, 24}, {21}};
     struct perf_event_mmap_page control = {.data_tail = 64 + 40, .data_head = 128 + 16};
     struct ring ring = {.control = &control, .data = (const uint8_t *)data, sizeof data};
-    CLEANUP(buffer_deinit) struct buffer wrapped = {0};
+    CLEANUP(buffer_deinit) struct buffer wrapped = {};
     struct span oldest = ring_peek(&ring, &wrapped);
     assert_ptr_equal(oldest.bytes, &data[5]);
     assert_int_equal(oldest.size, 24);
@@ -38,8 +38,8 @@ static void cpu_lists_keep_their_holes(void **state) {
 }
 
 static struct perf_event_attr parsed(const char *text) {
-    struct perf_event_attr attr = {0};
-    assert_ok(event_spec_parse(text, &(struct tracefs){0}, &attr));
+    struct perf_event_attr attr = {};
+    assert_ok(event_spec_parse(text, &(struct tracefs){}, &attr));
     return attr;
 }
 
@@ -72,7 +72,7 @@ static void maps_give_their_executable_lines(void **state) {
     assert_false(proc_next_executable_mapping(&text, &mapping));
 }
 
-int main(void) {
+int main() {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_ring_is_read_across_its_end),
         cmocka_unit_test(cpu_lists_keep_their_holes),

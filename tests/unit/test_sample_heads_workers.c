@@ -45,7 +45,7 @@ static void emit_copies(struct emitter *out, uint64_t id) {
         emit_size(out, start);
         if (i % 7)
             continue;
-        start = emit_header(out, i % 2 ? PERF_RECORD_FORK : TOOL_FINISHED_ROUND, 0);
+        start = emit_header(out, i % 2 ? (uint32_t)PERF_RECORD_FORK : TOOL_FINISHED_ROUND, 0);
         emit_words(out, i % 2 ? 3 : 0, (uint64_t[]){i, i, i});
         emit_size(out, start);
     }
@@ -61,7 +61,7 @@ static void emit_file(struct emitter *out, struct span records) {
     emit_words(out, 13,
                (uint64_t[13]){PERF_DATA_MAGIC, 104, entry, 104, entry, 104 + entry, records.size});
     emit_event(out, 0);
-    emit_words(out, 2, (uint64_t[2]){0});
+    emit_words(out, 2, (uint64_t[2]){});
     buffer_append(&out->out, records.bytes, records.size);
 }
 
@@ -73,7 +73,7 @@ struct digest {
 
 static struct digest digest_of(const struct trace *trace) {
     struct digest digest = {.hash = hash_bytes(trace->sideband.bytes, trace->sideband.size)};
-    CLEANUP(chunk_reader_deinit) struct chunk_reader reader = {0};
+    CLEANUP(chunk_reader_deinit) struct chunk_reader reader = {};
     for (size_t i = 0; i < trace->chunks.count; i++) {
         struct cursor records = cursor_over(trace_read_records(trace, i, &reader));
         digest.size += records.left;
@@ -82,7 +82,7 @@ static struct digest digest_of(const struct trace *trace) {
             place += record_is_sideband(record.type) ? record_bytes(&record).size / 8 : 0;
             if (record.type != PERF_RECORD_SAMPLE)
                 continue;
-            struct sample sample = {0};
+            struct sample sample = {};
             assert_true(sample_decode_head(&trace->events, &record, &sample));
             uint64_t fields[] = {digest.hash, sample.ip, sample.period, place,
                                  sample.origin.tid ? 0 : sample.rest.size};
@@ -98,7 +98,7 @@ static struct digest digest_of(const struct trace *trace) {
 static struct trace *open_heads(size_t piece) {
     struct trace *trace;
     const char *command = arena_format(test_arena(), "dd if=perf.data bs=%zu status=none", piece);
-    FILE *pipe = piece ? popen(command, "r") : NULL; // NOLINT(cert-env33-c)
+    FILE *pipe = piece ? popen(command, "r") : nullptr;
     AUTO_FREE char *path = pipe ? descriptor_path(fileno(pipe)) : string_copy("perf.data");
     assert_ok(trace_open(path, SAMPLE_HEADS, &(struct workers){3}, &trace));
     if (pipe)
@@ -128,8 +128,8 @@ static void destroy_emitter(struct emitter *emitter) {
 #define AUTO_EMITTER CLEANUP(destroy_emitter) struct emitter
 
 static void a_file_is_read_once(void **state) {
-    AUTO_EMITTER records = {0};
-    AUTO_EMITTER file = {0};
+    AUTO_EMITTER records = {};
+    AUTO_EMITTER file = {};
     emit_copies(&records, 1);
     emit_file(&file, buffer_span(&records.out));
     assert_true(compare(&file, 0, SAMPLES) > IDLE_EVERY / 2);
@@ -142,8 +142,8 @@ static void a_file_is_read_once(void **state) {
 }
 
 static void a_file_needs_no_room_for_its_heads(void **state) {
-    AUTO_EMITTER records = {0};
-    AUTO_EMITTER file = {0};
+    AUTO_EMITTER records = {};
+    AUTO_EMITTER file = {};
     emit_copies(&records, 1);
     emit_file(&file, buffer_span(&records.out));
     save_bytes("perf.data", buffer_span(&file.out));
@@ -165,9 +165,9 @@ static void a_file_needs_no_room_for_its_heads(void **state) {
 }
 
 static void compressed_records_lose_their_tails(void **state) {
-    AUTO_EMITTER records = {0};
-    AUTO_EMITTER pieces = {0};
-    AUTO_EMITTER file = {0};
+    AUTO_EMITTER records = {};
+    AUTO_EMITTER pieces = {};
+    AUTO_EMITTER file = {};
     emit_copies(&records, 1);
     uint8_t *packed = arena_allocate(test_arena(), MIB);
     size_t size = ZSTD_compress(packed, MIB, records.out.bytes, records.out.size, 1);
@@ -186,7 +186,7 @@ static void compressed_records_lose_their_tails(void **state) {
 }
 
 static void a_pipe_may_come_in_any_pieces(void **state) {
-    AUTO_EMITTER pipe = {0};
+    AUTO_EMITTER pipe = {};
     begin_pipe(&pipe);
     emit_event_record(&pipe, 2, PERF_SAMPLE_PERIOD);
     emit_copies(&pipe, 1);
@@ -204,7 +204,7 @@ static void a_pipe_may_come_in_any_pieces(void **state) {
 
 static void all_is_kept_after_a_surprise(void **state) {
     for (int is_message = 0; is_message < 2; is_message++) {
-        AUTO_EMITTER pipe = {0};
+        AUTO_EMITTER pipe = {};
         begin_pipe(&pipe);
         emit_copies(&pipe, 1);
         if (is_message)
@@ -215,7 +215,7 @@ static void all_is_kept_after_a_surprise(void **state) {
     }
 }
 
-int main(void) {
+int main() {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_file_is_read_once),
         cmocka_unit_test(a_file_needs_no_room_for_its_heads),

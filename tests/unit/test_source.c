@@ -19,10 +19,10 @@ struct program {
 };
 
 static void program_init(struct program *program, const char *name) {
-    *program = (struct program){0};
+    *program = (struct program){};
     struct synthetic *writer = synthetic_create("empty.cgz");
     synthetic_clock(writer);
-    AUTO_FREE char *path = realpath(name, NULL);
+    AUTO_FREE char *path = realpath(name, nullptr);
     const char *build_id = run_ok("readelf -n %s | awk '/Build ID/ { printf $3 }'", name);
     synthetic_fact(writer, (struct fact){FACT_FILE, .file = {.path = path, .build_id = build_id}});
     synthetic_finish(writer);
@@ -55,7 +55,7 @@ static char *list_addresses(const char *name, const char *pattern) {
 static char *describe(const char *name, char *addresses, bool as_names) {
     CLEANUP(program_deinit) struct program program;
     program_init(&program, name);
-    CLEANUP(buffer_deinit) struct buffer text = {0};
+    CLEANUP(buffer_deinit) struct buffer text = {};
     for (uint64_t vaddr, offset; (vaddr = strtoull(addresses, &addresses, 16));) {
         assert_true(binary_vaddr_to_offset(program.binary, vaddr, &offset));
         const struct source_frame *frames;
@@ -94,7 +94,8 @@ static char *names_in_hot(const char *name) {
 static void compile(const char *compiler, const char *options, const char *name) {
     skip_without_program("llvm-symbolizer");
     skip_without_program(compiler);
-    run_ok("[ -e %s ] || %s -O2 -Wl,--build-id %s " SOURCES "/inlined.cpp -o %s", name, compiler, options, name);
+    run_ok("[ -e %s ] || %s -O2 -Wl,--build-id %s " SOURCES "/inlined.cpp -o %s", name, compiler,
+           options, name);
 }
 
 static void assert_gcc_names(const char *name) {
@@ -195,7 +196,7 @@ static void no_debug_information_is_no_frames(void **state) {
     assert_string_equal(names_in_hot("bare"), "");
 }
 
-int main(void) {
+int main() {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(gcc_is_read),
         cmocka_unit_test(clang_is_read),

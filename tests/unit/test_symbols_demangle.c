@@ -2,7 +2,7 @@
 #include "tests/support/testing.h"
 
 static const char *shown(const char *symbol) {
-    CLEANUP(buffer_deinit) struct buffer name = {0};
+    CLEANUP(buffer_deinit) struct buffer name = {};
     demangle_elf_symbol(symbol, &name);
     return arena_copy_string(test_arena(), buffer_string(&name), name.size);
 }
@@ -30,7 +30,7 @@ static void names_lose_parameters_hashes_and_versions(void **state) {
 }
 
 static const char *repeated(const char *before, const char *part, int times, const char *after) {
-    CLEANUP(buffer_deinit) struct buffer text = {0};
+    CLEANUP(buffer_deinit) struct buffer text = {};
     while (times--)
         buffer_append_string(&text, part);
     return arena_format(test_arena(), "%s%s%s", before, buffer_string(&text), after);
@@ -45,7 +45,7 @@ static void very_long_names_are_whole(void **state) {
 
 static void names_that_explode_are_cut(void **state) {
     // Each argument is a pair of the one before it.
-    CLEANUP(buffer_deinit) struct buffer name = {0};
+    CLEANUP(buffer_deinit) struct buffer name = {};
     buffer_append_string(&name, "_Z1fI1pIiiE");
     for (const char *previous = "123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ"; *previous; previous++)
         buffer_format(&name, "S0_IS%c_S%c_E", *previous, *previous);
@@ -55,7 +55,7 @@ static void names_that_explode_are_cut(void **state) {
     assert_string_equal(shown(deep), deep);
 }
 
-int main(void) {
+int main() {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(names_lose_parameters_hashes_and_versions),
         cmocka_unit_test(very_long_names_are_whole),

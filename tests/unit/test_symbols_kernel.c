@@ -84,8 +84,8 @@ static void the_option_reads_a_32_bit_table(void **state) {
 
 static bool running_kernel_is_used(enum recorded_on machine, const char *id, uint64_t slide) {
     const char *find = "awk '$3 == \"%s\" { print $1 }' /proc/kallsyms";
-    uint64_t text = strtoull(run_ok(find, "_stext"), NULL, 16);
-    uint64_t schedule = strtoull(run_ok(find, "schedule"), NULL, 16);
+    uint64_t text = strtoull(run_ok(find, "_stext"), nullptr, 16);
+    uint64_t schedule = strtoull(run_ok(find, "schedule"), nullptr, 16);
     if (!text)
         skip_because("the kernel hides its addresses");
     struct lookups lookups = lookups_begin(machine);
@@ -173,7 +173,7 @@ static void a_report_tells_bpf_programs_apart_by_time(void **state) {
     assert_contains(folded, ";bpf_prog_other 2\n");
 }
 
-int main(void) {
+int main() {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_trace_carries_kallsyms),
         cmocka_unit_test(a_cached_table_of_another_boot_serves_only_the_kernel),

@@ -42,17 +42,17 @@ static const char *by_inode(struct lookups lookups, const struct built *built) {
     return outcome_of(lookups, built, built->program.mapping);
 }
 
-static struct lookups elsewhere(void) {
+static struct lookups elsewhere() {
     return lookups_begin(ANOTHER_MACHINE);
 }
 
-static struct lookups with_debug_dir(void) {
+static struct lookups with_debug_dir() {
     struct lookups lookups = elsewhere();
     vector_push(&lookups.options.debug_dirs, string_copy("debug"));
     return lookups;
 }
 
-static struct lookups with_symfs(void) {
+static struct lookups with_symfs() {
     struct lookups lookups = elsewhere();
     lookups.options.symfs = "root";
     return lookups;
@@ -181,7 +181,7 @@ static bool vdso_has_names(enum recorded_on machine, const char *listed_id, uint
         lookups_map(&lookups, 1, (struct mapping_record){start, 8192, .path = "[vdso]"}).binary;
     bool found = false;
     for (uint64_t offset = 0; offset < running_vdso().size; offset += 4)
-        found |= strstr(name_at(vdso, offset, 0), "clock_gettime") != NULL;
+        found |= strstr(name_at(vdso, offset, 0), "clock_gettime") != nullptr;
     lookups_close(&lookups);
     return found;
 }
@@ -233,7 +233,7 @@ static void options_must_name_what_is_there(void **state) {
     lookups_close(&lookups);
 }
 
-int main(void) {
+int main() {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_file_with_another_build_id_is_never_used),
         cmocka_unit_test(without_a_build_id_the_inode_and_the_host_decide),

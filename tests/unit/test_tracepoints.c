@@ -34,7 +34,7 @@ static void a_format_that_is_cut_short_is_not_used(void **state) {
                          length < needed ? TRACEPOINT_OTHER : TRACEPOINT_SWITCH);
 }
 
-int main(void) {
+int main() {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(fields_are_found_by_their_whole_name),
         cmocka_unit_test(a_format_that_is_cut_short_is_not_used),

@@ -58,7 +58,7 @@ static uint64_t base_of(enum region region) {
 }
 
 static void map_region(struct scene *scene, enum region region, const char *name) {
-    AUTO_FREE char *folder = realpath(".", NULL);
+    AUTO_FREE char *folder = realpath(".", nullptr);
     const char *path = name[0] == '/' ? name : arena_format(test_arena(), "%s/%s", folder, name);
     struct sideband record = {
         PERF_RECORD_MMAP, .pid = 4000001, .tid = 4000001,
@@ -141,7 +141,7 @@ static void append_words(const struct scene *scene, const char *text, size_t siz
 }
 
 static void describe_word(const struct scene *scene, uint64_t word, struct buffer *text) {
-    const char *name = word == (uint64_t)PERF_CONTEXT_USER ? "|" : NULL;
+    const char *name = word == (uint64_t)PERF_CONTEXT_USER ? "|" : nullptr;
     if (word == CONTEXT_TRUNCATED)
         name = "...";
     bool is_second = word >> REGION_BITS == SECOND_COPY;
@@ -160,7 +160,7 @@ static void describe_word(const struct scene *scene, uint64_t word, struct buffe
 static const char *unwind_with(struct scene *scene, const char *registers, const char *stack,
                                const char *recorded) {
     const struct target *target = scene->target;
-    CLEANUP(buffer_deinit) struct buffer values = {0}, copy = {0}, chain = {0}, text = {0};
+    CLEANUP(buffer_deinit) struct buffer values = {}, copy = {}, chain = {}, text = {};
     const char *all = arena_format(test_arena(), "%s sp=@0 fp=1 lr=1 bx=1", registers);
     scene->event.attr.sample_regs_user = 0;
     for (size_t i = 0; i < ARRAY_SIZE(target->registers); i++) {
@@ -281,7 +281,7 @@ static void the_advice_holds_the_deepest_stack(void **state) {
     assert_unwinds("pc=leaf", "in_large", "| leaf in_large ...");
     assert_unwinds("pc=leaf sp=@20000", "in_start", "| leaf in_start");
     unwinder_destroy(scene.unwinder);
-    scene.unwinder = NULL;
+    scene.unwinder = nullptr;
     assert_int_equal(unwind_advised_copy_size(scene.rules), 32768);
 }
 
@@ -342,7 +342,7 @@ static void other_machines_keep_their_chain(void **state) {
     assert_unwinds("pc=leaf lr=in_framed", "7", "| leaf ...");
 }
 
-int main(void) {
+int main() {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(tables_lead_to_the_entry),
         cmocka_unit_test(registers_are_restored),

@@ -27,7 +27,7 @@ static void so_does_any_other_number(void **state) {
     }
 }
 
-int main(void) {
+int main() {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_share_reads_as_printf_writes_it),
         cmocka_unit_test(so_does_any_other_number),

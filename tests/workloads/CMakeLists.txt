@@ -1,4 +1,5 @@
 # Each source here is a program with a known profile. They keep their frame pointers and calls.
+# Tests also build them with other compilers, so they use nothing that is new in C23.
 file(GLOB workload_sources CONFIGURE_DEPENDS *.c)
 add_custom_target(workloads)
 foreach(source ${workload_sources})

@@ -43,7 +43,7 @@ function writeAddress(view, isStep) {
   const method = isStep && address.href !== location.href ? "pushState" : "replaceState";
   try {
     history[method](null, "", address);
-  } catch (refusal) {
+  } catch {
     // A sandboxed preview has no history. The page works without.
   }
 }

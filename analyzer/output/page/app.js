@@ -43,7 +43,7 @@ function findFrames(search, frames) {
   const patterns = [new RegExp(literalPattern(search), flags)];
   try {
     patterns.push(new RegExp(search, flags));
-  } catch (notAnExpression) {
+  } catch {
     // The plain text is left.
   }
   return frames.map(({ name }) => patterns.some((pattern) => pattern.test(name)));

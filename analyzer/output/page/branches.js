@@ -66,6 +66,8 @@ function fromLeaves(tree, weights) {
 }
 
 class Branch {
+  depth = 0;
+
   /**
    * @param {Direction} direction
    * @param {Frame[]} frames
@@ -77,7 +79,6 @@ class Branch {
     this.frames = frames;
     this.parent = parent;
     this.frame = frame;
-    /** @type {number} */
     this.depth = parent ? parent.depth + 1 : 0;
     this.members = parent ? [] : [0];
     this.nodes = parent ? [] : [0];

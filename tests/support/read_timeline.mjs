@@ -1,10 +1,9 @@
 // Reads a timeline as a viewer does, and prints its events as CSV, by track and in time order.
 // It fails if spans of one track overlap, or an end of an arrow lies in no span.
 //
-// usage: node read_timeline.js FILE
-"use strict";
-const assert = require("assert");
-const fs = require("fs");
+// usage: node read_timeline.mjs FILE
+import assert from "node:assert";
+import fs from "node:fs";
 
 // As Perfetto does it, which can lose a nanosecond.
 const toNanoseconds = (microseconds = 0) => Math.trunc(microseconds * 1000);

@@ -1,7 +1,6 @@
-// Checks the syntax, properties and values of a style sheet. usage: node check_style.js FILE
-"use strict";
-const fs = require("fs");
-const css = require("css-tree");
+// Checks the syntax, properties and values of a style sheet. usage: node check_style.mjs FILE
+import fs from "node:fs";
+import * as css from "css-tree";
 
 const path = process.argv[2];
 const text = fs.readFileSync(path, "utf8");

@@ -1,15 +1,14 @@
 // Opens a page in headless Chromium, and uses it with real mouse and key events.
 //
-// usage: node browse.js PAGE STEPS
+// usage: node browse.mjs PAGE STEPS
 //
 // STEPS is the body of an async function, with the methods of Visitor in scope. It fails if the
 // page throws, logs an error, opens a dialog or asks for any other address.
-"use strict";
-const { spawn } = require("child_process");
-const fs = require("fs");
-const os = require("os");
-const path = require("path");
-const { pathToFileURL } = require("url");
+import { spawn } from "node:child_process";
+import fs from "node:fs";
+import os from "node:os";
+import path from "node:path";
+import { pathToFileURL } from "node:url";
 
 const KEY_CODES = { Enter: 13, Escape: 27 };
 
@@ -211,4 +210,4 @@ async function main([page, steps]) {
   process.exitCode = visitor.faults.length ? 1 : 0;
 }
 
-main(process.argv.slice(2));
+await main(process.argv.slice(2));
