@@ -67,8 +67,8 @@ static inline void encode_words(struct copy_encoder *encoder, const uint64_t *bo
         uint16_t *recent = &recent_codes[hash_u64(word) >> (64 - RECENT_BITS)];
         words[count] = word;
         // A code that has wrapped around names some other word, and so fails here.
-        uint16_t guess = *recent,
-                 if_known = -(uint16_t)((words[guess - !!guess] == word) & !!guess);
+        uint16_t guess = *recent;
+        uint16_t if_known = (uint16_t)(0 - ((words[guess - !!guess] == word) & !!guess));
         count += !if_known;
         *recent = (uint16_t)((guess & if_known) | (count & ~if_known));
         *code++ = htole16(guess & if_known);
