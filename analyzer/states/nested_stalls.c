@@ -14,8 +14,11 @@ static struct time_span longest_claim(struct quota *quota, const struct runnable
 }
 
 // A short stall fits into another quota's long one by chance, and would be missed where it belongs.
-static struct verdict judge_beside(struct quota *quota, const struct runnable_wait *wait,
-                                   struct time_span longest) {
+static struct verdict judge_beside(const struct quota *innermost, struct quota *quota,
+                                   const struct runnable_wait *wait, struct time_span longest) {
+    // Then a thread of another cgroup was marked meanwhile, and the stall may well be that one's.
+    if (wait->mark == MARK_PRESENT && quota->last_stall != innermost->last_stall)
+        return stalls_judge(quota, wait);
     struct time_span own = longest.to ? stalls_claim(quota, wait) : longest;
     if (own.to >= longest.to || own.from + LONGEST_STALLED_TURN_NS < longest.from)
         return stalls_judge(quota, wait);
@@ -37,7 +40,7 @@ static void honour_mark(struct quota *innermost, struct time_span wait) {
     uint64_t ns = 0;
     for (struct quota *quota = innermost; quota; quota = quota->outer) {
         struct budget budget = budget_find(quota, wait);
-        ns = max_u64(ns, budget_usual_stall(&budget) / quota->seats.count);
+        ns = max_u64(ns, budget_usual_stall(&budget) / max_u64(1, quota->released_seats));
     }
     vector_push(&innermost->joined, (struct time_span){wait.from, wait.from + ns});
 }
@@ -54,7 +57,7 @@ struct verdict quota_judge(struct quota *innermost, const struct runnable_wait *
     bool undetermined = false;
     innermost->joined.count = 0;
     for (struct quota *quota = innermost; quota; quota = quota->outer) {
-        struct verdict verdict = judge_beside(quota, wait, longest);
+        struct verdict verdict = judge_beside(innermost, quota, wait, longest);
         undetermined |= verdict.undetermined;
         join(innermost, verdict);
         join(innermost, stalls_since(seat_of(quota, wait->seat), wait->span.from));

@@ -76,6 +76,7 @@ static void release(struct quota *quota, const struct budget *budget, uint64_t e
         time -= min_u64((stalled_ns - budget->sum.unspent_ns) / quota->stalled_seats,
                         growth(earliest, latest));
     quota->release = time;
+    quota->released_seats = quota->stalled_seats;
     vector_for_each (seat, &quota->seats) {
         if (seat->stalled_since && seat->stalled_since < time) {
             budget_spend(budget, time - seat->stalled_since);
@@ -168,7 +169,8 @@ static bool may_hold_release(const struct quota *quota, const struct budget *bud
         (!wait->ends && quota->release && gap.to - quota->release < 2 * period))
         return true;
     // Among nested quotas, the stall may have been placed in the wrong one of two such gaps.
-    uint64_t usual_ns = quota->is_nested ? budget_usual_stall(budget) / quota->seats.count : 0;
+    uint64_t usual_ns =
+        quota->is_nested ? budget_usual_stall(budget) / max_u64(1, quota->released_seats) : 0;
     if (usual_ns > length_of(gap) / 2 && stall_fits(usual_ns, length_of(gap)))
         return true;
     if (!quota->phase)
@@ -227,12 +229,16 @@ static struct verdict judge_unmarked(struct quota *quota, const struct runnable_
 static void settle_pending(struct quota *quota, uint32_t number, uint64_t time) {
     struct time_span gap = {seat_of(quota, number)->stalled_since, time};
     struct budget budget = budget_find(quota, gap);
-    const struct runnable_wait ended = {.ends = true};
-    uint64_t latest = budget.known ? find_release(quota, &budget, &ended, gap) : time;
-    if (latest)
-        release(quota, &budget, gap.from, latest, true);
-    else
-        set_stall(quota, seat_of(quota, number), 0);
+    if (budget.known) {
+        budget.sum.unspent_ns =
+            budget_fitting_stall(&budget, growth(quota->stall_starts, quota->stalled_seats * time));
+        if (!budget.sum.unspent_ns || time - quota->release < period_at(quota, time) / 2) {
+            set_stall(quota, seat_of(quota, number), 0);
+            return;
+        }
+    }
+    release(quota, &budget, gap.from, time, true);
+    quota->phase = quota->release;
 }
 
 void quota_note_turn(struct quota *quota, uint32_t number, struct time_span turn) {
