@@ -13,6 +13,16 @@ static struct time_span longest_claim(struct quota *quota, const struct runnable
     return longest;
 }
 
+// The threads that wait on the other CPUs are no sign of a stall before then either.
+static void explain_until(struct quota *quota, uint64_t time) {
+    if (time <= quota->explained_until)
+        return;
+    quota->explained_until = time;
+    vector_for_each (seat, &quota->seats)
+        if (seat->stalled_since && seat->stalled_since < time)
+            set_stall(quota, seat, 0);
+}
+
 // A short stall fits into another quota's long one by chance, and would be missed where it belongs.
 static struct verdict judge_beside(const struct quota *innermost, struct quota *quota,
                                    const struct runnable_wait *wait, struct time_span longest) {
@@ -24,6 +34,8 @@ static struct verdict judge_beside(const struct quota *innermost, struct quota *
         return stalls_judge(quota, wait);
     if (wait->mark == MARK_PRESENT)
         set_stall(quota, seat_of(quota, wait->seat), 0);
+    else
+        explain_until(quota, longest.to);
     return (struct verdict){};
 }
 

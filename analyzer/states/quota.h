@@ -36,8 +36,9 @@ struct quota {
     uint64_t stalled_seats;
     uint64_t stall_starts; // The sum of their `stalled_since`.
     uint64_t last_stall;
-    uint64_t release;        // The latest.
-    uint64_t released_seats; // How many that one freed.
+    uint64_t release;         // The latest.
+    uint64_t released_seats;  // How many that one freed.
+    uint64_t explained_until; // By the stall of another quota.
     uint64_t phase; // A time at which a period ended, or just after one; 0 if none is known.
     uint64_t returns[KEPT_RETURNS];
     size_t return_count;

@@ -179,6 +179,11 @@ static bool may_hold_release(const struct quota *quota, const struct budget *bud
            next_period(quota, gap.from) <= gap.to + period / PHASE_ERRORS_IN_PERIOD;
 }
 
+// For a gap that lasts long after its release. Another quota may have held on.
+static bool may_have_gone_on(const struct quota *quota, struct time_span gap) {
+    return quota->is_nested && growth(quota->release, gap.to) > period_at(quota, gap.from) / 8;
+}
+
 // The part of a wait in which none of the quota's threads had the CPU, and when the last one left.
 static struct time_span find_gap(const struct seat *seat, const struct runnable_wait *wait,
                                  uint64_t *left_at) {
@@ -220,7 +225,8 @@ static struct verdict judge_unmarked(struct quota *quota, const struct runnable_
     if (released)
         add_stall(seat, (struct time_span){left_at, quota->release});
     struct verdict verdict = stalls_since(seat, wait->span.from);
-    verdict.undetermined = !released && may_hold_release(quota, &budget, wait, gap);
+    verdict.undetermined =
+        released ? may_have_gone_on(quota, gap) : may_hold_release(quota, &budget, wait, gap);
     return verdict;
 }
 
