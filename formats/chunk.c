@@ -119,7 +119,14 @@ const char *chunk_load(struct chunk_reader *reader, const struct trace_chunk *ch
                        struct buffer *out) {
     size_t size = chunk->packed_size ? chunk->packed_size : chunk->size;
     uint8_t *bytes = buffer_room(chunk->packed_size ? &reader->packed : out, size);
-    if (!read_fully_at(chunk->fd, bytes, size, chunk->offset))
+    // Among stack copies, the records are a small part of a chunk.
+    bool wants_first = cgz_kind_is_split(chunk->kind) && reader->detail >= WITHOUT_CHAINS;
+    size_t start = wants_first ? size / 4 : 0;
+    if (!read_fully_at(chunk->fd, bytes, start, chunk->offset))
+        return strerror(errno);
+    bool has_enough = start && !ZSTD_isError(ZSTD_findFrameCompressedSize(bytes, start));
+    if (!has_enough &&
+        !read_fully_at(chunk->fd, bytes + start, size - start, chunk->offset + start))
         return strerror(errno);
     if (!chunk->packed_size) {
         out->size += size;
@@ -127,8 +134,8 @@ const char *chunk_load(struct chunk_reader *reader, const struct trace_chunk *ch
     }
     if (!reader->context)
         reader->context = must_have(ZSTD_createDCtx());
-    struct frames frames = {reader->context, bytes, size, chunk->size,
-                            cgz_digest((struct span){bytes, size}) == chunk->digest};
+    struct frames frames = {reader->context, bytes, has_enough ? start : size, chunk->size,
+                            !has_enough && cgz_digest((struct span){bytes, size}) == chunk->digest};
     if (cgz_kind_is_split(chunk->kind))
         return unpack_split(reader, chunk, &frames, out);
     if (ZSTD_findFrameCompressedSize(bytes, size) != size)
