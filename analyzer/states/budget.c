@@ -30,6 +30,10 @@ uint64_t budget_fitting_stall(const struct budget *budget, uint64_t room_ns) {
     return longest;
 }
 
+uint64_t budget_stall_of_a_seat(const struct budget *budget, const struct quota *quota) {
+    return budget_usual_stall(budget) / max_u64(1, quota->released_seats);
+}
+
 void budget_spend(const struct budget *budget, uint64_t ns) {
     for (struct throttling *reading = budget->first; reading != budget->end; reading++) {
         uint64_t taken = min_u64(ns, reading->unspent_ns);

@@ -23,3 +23,5 @@ void budget_spend(const struct budget *budget, uint64_t ns);
 uint64_t budget_usual_stall(const struct budget *budget);
 // The longest that is still to be placed, and has room in `room_ns`. 0 if none has.
 uint64_t budget_fitting_stall(const struct budget *budget, uint64_t room_ns);
+// The usual stall on one CPU, if as many stall as were last released.
+uint64_t budget_stall_of_a_seat(const struct budget *budget, const struct quota *quota);

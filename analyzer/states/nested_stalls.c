@@ -52,7 +52,7 @@ static void honour_mark(struct quota *innermost, struct time_span wait) {
     uint64_t ns = 0;
     for (struct quota *quota = innermost; quota; quota = quota->outer) {
         struct budget budget = budget_find(quota, wait);
-        ns = max_u64(ns, budget_usual_stall(&budget) / max_u64(1, quota->released_seats));
+        ns = max_u64(ns, budget_stall_of_a_seat(&budget, quota));
     }
     vector_push(&innermost->joined, (struct time_span){wait.from, wait.from + ns});
 }

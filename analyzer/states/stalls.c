@@ -169,8 +169,7 @@ static bool may_hold_release(const struct quota *quota, const struct budget *bud
         (!wait->ends && quota->release && gap.to - quota->release < 2 * period))
         return true;
     // Among nested quotas, the stall may have been placed in the wrong one of two such gaps.
-    uint64_t usual_ns =
-        quota->is_nested ? budget_usual_stall(budget) / max_u64(1, quota->released_seats) : 0;
+    uint64_t usual_ns = quota->is_nested ? budget_stall_of_a_seat(budget, quota) : 0;
     if (usual_ns > length_of(gap) / 2 && stall_fits(usual_ns, length_of(gap)))
         return true;
     if (!quota->phase)
